@@ -1,0 +1,28 @@
+"""The one error that bad input raises, and the checks that many callers share."""
+
+import difflib
+from collections.abc import Iterable
+from numbers import Integral
+from typing import Any
+
+
+class InputError(ValueError):
+    """Bad input. The message names the cause and the way out."""
+
+
+def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
+    """The error for a name that is not among `known`, with the nearest one suggested."""
+    names = list(known)
+    near = difflib.get_close_matches(str(name), names, n=1)
+    hint = f" Did you mean {near[0]!r}?" if near else ""
+    choose = f"Choose from: {', '.join(names)}." if names else "There are none to choose from."
+    return InputError(f"There is no {kind} {name!r}.{hint} {choose}")
+
+
+def whole_number(name: str, value: Any, least: int, most: int | None = None) -> int:
+    """`value` as an int, or an `InputError` that states the allowed range."""
+    whole = isinstance(value, Integral) and not isinstance(value, bool)
+    if not whole or value < least or (most is not None and value > most):
+        allowed = f"of at least {least:,}" if most is None else f"from {least:,} to {most:,}"
+        raise InputError(f"{name} must be a whole number {allowed}, not {value!r}.")
+    return int(value)

@@ -1,0 +1,295 @@
+"""Search spaces, and the three forms of a point in one.
+
+- A *config* is a dict with a value for each active parameter.
+- A row of *values* has a float for each parameter: the number itself, or the index of a choice.
+- A row of the *unit* cube has each parameter on [0, 1], on its own scale, with equal room for every level.
+
+In both kinds of row an inactive parameter is NaN.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
+from functools import cached_property
+from graphlib import CycleError, TopologicalSorter
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bodiag.errors import InputError
+
+Config = dict[str, Any]
+Array = NDArray[np.float64]
+
+
+def is_number(value: object) -> bool:
+    """True for ints and floats, but not for booleans."""
+    return isinstance(value, Real) and not isinstance(value, bool)
+
+
+def label_key(value: Any) -> Hashable:
+    """A dict key for any choice: it keeps True apart from 1, and takes lists and dicts."""
+    if isinstance(value, bool | np.bool_):
+        return (bool, bool(value))
+    try:
+        hash(value)
+    except TypeError:
+        return (list, repr(value))
+    return value  # type: ignore[no-any-return, unused-ignore]
+
+
+@dataclass(frozen=True)
+class _Parameter:
+    name: str
+    _: KW_ONLY
+    when: Mapping[str, Any] | None = None
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.name, str) or not self.name:
+            raise InputError(f"A parameter's name must be text, not {self.name!r}.")
+        if not isinstance(self.when, Mapping | None):
+            raise InputError(f"`when` of {self.name!r} must be a dict, such as {{'algo': 'svm'}}.")
+        several = list | tuple | set | frozenset | range
+        when = {parent: tuple(v) if isinstance(v, several) else (v,) for parent, v in (self.when or {}).items()}
+        object.__setattr__(self, "when", when or None)
+
+
+@dataclass(frozen=True)
+class Choice(_Parameter):
+    """One of a list of values. With `ordered`, neighbours in the list are alike, as on an uneven numeric grid."""
+
+    choices: Sequence[Any]
+    _: KW_ONLY
+    ordered: bool = False
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if isinstance(self.choices, str | set | frozenset) or not isinstance(self.choices, Iterable):
+            raise InputError(f"The choices of {self.name!r} must be a list, not {self.choices!r}.")
+        choices = tuple(c.item() if isinstance(c, np.generic) else c for c in self.choices)
+        object.__setattr__(self, "choices", choices)
+        if not choices or len(self._indexes) < len(choices):
+            raise InputError(f"{self.name!r} needs at least one choice, and none of them twice.")
+
+    @cached_property
+    def _indexes(self) -> dict[Hashable, int]:
+        return {label_key(choice): i for i, choice in enumerate(self.choices)}
+
+    @property
+    def levels(self) -> float:
+        """How many values it can take."""
+        return len(self.choices)
+
+    def __contains__(self, value: Any) -> bool:
+        return label_key(value) in self._indexes
+
+    def to_number(self, value: Any) -> float:
+        return self._indexes[label_key(value)]
+
+    def from_number(self, number: float) -> Any:
+        return self.choices[int(number)]
+
+
+@dataclass(frozen=True)
+class _Range(_Parameter):
+    low: float
+    high: float
+    _: KW_ONLY
+    log: bool = False
+    step: float | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not all(is_number(b) and math.isfinite(b) for b in (self.low, self.high)) or self.low > self.high:
+            raise InputError(f"{self.name!r} needs finite bounds with low <= high, not {self.low!r} and {self.high!r}.")
+        if self.log and self.low <= 0:
+            raise InputError(f"{self.name!r} has a log scale, so its lower bound must be above 0, not {self.low}.")
+        if self.step is not None and not (is_number(self.step) and 0 < self.step < math.inf):
+            raise InputError(f"The step of {self.name!r} must be a number above 0, not {self.step!r}.")
+
+    @property
+    def levels(self) -> float:
+        """How many values it can take; infinite for a continuous range."""
+        if self.step is None:
+            return math.inf if self.low < self.high else 1
+        return math.floor((self.high - self.low) / self.step + 1e-9) + 1
+
+    def __contains__(self, value: Any) -> bool:
+        slack = 1e-9 * (self.low if self.log else self.high - self.low), 1e-9 * (self.high - self.low)
+        if not is_number(value) or not self.low - slack[0] <= value <= self.high + slack[1]:
+            return False
+        return self.step is None or abs(math.remainder(value - self.low, self.step)) <= 1e-6 * self.step
+
+    def to_number(self, value: Any) -> float:
+        return float(value)
+
+
+@dataclass(frozen=True)
+class Float(_Range):
+    """A real number from `low` to `high` inclusive, optionally on a log scale or in steps from `low`."""
+
+    def from_number(self, number: float) -> float:
+        return number if self.step is None else min(max(float(f"{number:.14g}"), self.low), self.high) + 0.0
+
+
+@dataclass(frozen=True)
+class Int(_Range):
+    """A whole number from `low` to `high` inclusive, optionally on a log scale or in steps from `low`."""
+
+    low: int
+    high: int
+    _: KW_ONLY
+    step: int = 1
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for field in ("low", "high", "step"):
+            value = getattr(self, field)
+            if value is None or value != int(value) or abs(value) > 2**53:
+                raise InputError(f"`{field}` of {self.name!r} must be a whole number up to 2**53, not {value!r}.")
+            object.__setattr__(self, field, int(value))
+
+    def from_number(self, number: float) -> int:
+        return round(number)
+
+
+Parameter = Choice | Float | Int
+
+
+class Space:
+    """Parameters, some of them active only `when` a parent has certain values. Iteration yields parents first.
+
+    >>> space = Space(Choice("algo", ["svm", "forest"]), Float("C", 0.01, 100, log=True, when={"algo": "svm"}))
+    >>> space.names
+    ('algo', 'C')
+    """
+
+    def __init__(self, *parameters: Parameter) -> None:
+        self.parameters = _parents_first(parameters)
+        self.names = tuple(p.name for p in self.parameters)
+        self.index = {name: j for j, name in enumerate(self.names)}
+        #: Per conditional parameter: (its column, a parent's column, the parent's values that activate it).
+        self.conditions = [
+            (j, self.index[parent], np.array([self[parent].to_number(value) for value in values], dtype=float))
+            for j, p in enumerate(self.parameters)
+            for parent, values in (p.when or {}).items()
+        ]
+        self.levels = np.array([p.levels for p in self.parameters], dtype=float)
+        self.categorical = np.array([isinstance(p, Choice) and not p.ordered for p in self.parameters])
+
+        ranges = [Int(p.name, 0, len(p.choices) - 1) if isinstance(p, Choice) else p for p in self.parameters]
+        self._log = np.flatnonzero([r.log for r in ranges])
+        self._stepped = np.flatnonzero([r.step is not None for r in ranges])
+        self._step = np.array([r.step or 0 for r in ranges], dtype=float)
+        self._low = np.array([r.low for r in ranges], dtype=float)
+        self._high = np.array([r.low + r.step * (r.levels - 1) if r.step else r.high for r in ranges], dtype=float)
+        # Half a step beyond each end gives the end levels as much room as the inner ones.
+        start, end = self._low - self._step / 2, self._high + self._step / 2
+        start[self._log] = np.log(np.maximum(start, self._low / 2)[self._log])
+        end[self._log] = np.log(end[self._log])
+        self._start, self._width = start, np.where(end > start, end - start, 1.0)
+        self._plain = not self.conditions and not len(self._stepped)
+
+    def __iter__(self) -> Iterator[Parameter]:
+        return iter(self.parameters)
+
+    def __len__(self) -> int:
+        return len(self.parameters)
+
+    def __getitem__(self, name: str) -> Parameter:
+        return self.parameters[self.index[name]]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.index
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Space) and self.parameters == other.parameters
+
+    def __hash__(self) -> int:
+        return hash(self.names)
+
+    def __repr__(self) -> str:
+        return f"Space({', '.join(map(repr, self.parameters))})"
+
+    def decode(self, unit: Array) -> Array:
+        """Rows of the unit cube to rows of values: inside the bounds, on their steps, NaN where inactive."""
+        values = self._start + unit * self._width
+        if len(log := self._log):
+            values[:, log] = np.exp(values[:, log])
+        if len(stepped := self._stepped):
+            low, step = self._low[stepped], self._step[stepped]
+            values[:, stepped] = low + np.floor((values[:, stepped] - low) / step + 0.5) * step
+        np.minimum(np.maximum(values, self._low, out=values), self._high, out=values)
+        for child, parent, wanted in self.conditions:
+            active = (np.abs(values[:, parent, None] - wanted) <= 1e-9 * self._step[parent]).any(axis=1)
+            values[~active, child] = np.nan
+        return values
+
+    def encode(self, values: Array) -> Array:
+        """Rows of values to rows of the unit cube."""
+        if len(log := self._log):
+            values = values.copy()
+            values[:, log] = np.log(values[:, log])
+        return (values - self._start) / self._width
+
+    def to_configs(self, values: Array) -> list[Config]:
+        """Rows of values to configs of plain Python objects."""
+        if self._plain:
+            return [dict(zip(self.names, row, strict=False)) for row in values.tolist()]
+        return [
+            {p.name: p.from_number(v) for p, v in zip(self.parameters, row, strict=False) if v == v}
+            for row in values.tolist()
+        ]
+
+    def to_values(self, configs: Iterable[Mapping[str, Any]]) -> Array:
+        """Configs to rows of values."""
+        rows = [[p.to_number(c[p.name]) if p.name in c else np.nan for p in self.parameters] for c in configs]
+        return np.array(rows, dtype=float).reshape(len(rows), len(self))
+
+    def sample(self, rng: np.random.Generator, count: int) -> list[Config]:
+        """Configs drawn uniformly, each parameter on its own scale."""
+        return self.to_configs(self.decode(rng.random((count, len(self)))))
+
+    def active(self, config: Mapping[str, Any]) -> list[Parameter]:
+        """The parameters whose conditions `config` meets, parents first."""
+        active: dict[str, Parameter] = {}
+        for p in self.parameters:
+            if all(
+                parent in active and parent in config and label_key(config[parent]) in map(label_key, values)
+                for parent, values in (p.when or {}).items()
+            ):
+                active[p.name] = p
+        return list(active.values())
+
+
+def _parents_first(parameters: Sequence[Parameter]) -> tuple[Parameter, ...]:
+    """Check the parameters and their conditions; keep the given order wherever it already has parents first."""
+    if not parameters or not all(isinstance(p, Parameter) for p in parameters):
+        raise InputError("A space takes one or more Choice, Float and Int parameters: Space(Float('x', 0, 1), ...).")
+    by_name: dict[str, Parameter] = {}
+    for p in parameters:
+        if p.name in by_name:
+            raise InputError(f"Two parameters are named {p.name!r}. Give each its own name.")
+        by_name[p.name] = p
+    for p in parameters:
+        for parent, values in (p.when or {}).items():
+            if parent not in by_name:
+                raise InputError(f"{p.name!r} depends on {parent!r}, which is not in the space.")
+            if by_name[parent].levels == math.inf:
+                raise InputError(f"{p.name!r} depends on {parent!r}, which is continuous. Use a Choice or an Int.")
+            if not values or not all(value in by_name[parent] for value in values):
+                raise InputError(f"{p.name!r} is active when {parent!r} is in {values!r}, but it cannot take them all.")
+    depth: dict[str, int] = {}
+    position = {name: i for i, name in enumerate(by_name)}
+    try:
+        for name in TopologicalSorter({p.name: list(p.when or ()) for p in parameters}).static_order():
+            parents = by_name[name].when or ()
+            depth[name] = max((depth[parent] + 1 for parent in parents), default=0)
+            position[name] = max([position[name], *(position[parent] for parent in parents)])
+    except CycleError as error:
+        raise InputError(f"The conditions form a circle: {' -> '.join(error.args[1])}.") from None
+    return tuple(sorted(parameters, key=lambda p: (position[p.name], depth[p.name])))
