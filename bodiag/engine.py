@@ -82,6 +82,7 @@ def optimize(
     about: dict[str, Any] = {
         "name": f"{name} on {problem.name}, seed {seed}",
         "problem": problem.name,
+        "objective": problem.measure,
         "generator": name,
         "options": options,
         "seed": seed,

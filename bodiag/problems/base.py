@@ -25,7 +25,7 @@ class Problem:
     tolerance: float | None = None
     _: KW_ONLY
     name: str = "custom"
-    description: str = ""
+    measure: str = "loss"  # what the objective returns, for labels
     optimum_config: Config | None = None
     cost: Callable[[Config], float] | None = None  # stored seconds of a trial; without it the loop measures them
     metrics: Callable[[Config], Mapping[str, float]] | None = None  # reported for the best config, never optimised

@@ -1,25 +1,64 @@
-"""Problems by name."""
+"""Problems by name or by path."""
 
 from functools import cache
+from importlib import import_module
 from os import PathLike
+from pathlib import Path
 from pkgutil import resolve_name
+from typing import Any, NamedTuple
 
-from bodiag.errors import unknown
+from bodiag.errors import InputError, unknown
 from bodiag.problems.base import Problem
 
-#: name -> (the function that builds it, a line for menus). Modules load on first use.
-PROBLEMS: dict[str, tuple[str, str]] = {}
+
+class Entry(NamedTuple):
+    builder: str  # module:function in this package, loaded on first use
+    summary: str
+    trains: bool = False  # whether each trial trains a model, and so takes a noticeable time
 
 
-def problem(source: str | PathLike[str] | Problem) -> Problem:
-    """A built-in problem by name."""
-    if isinstance(source, Problem):
-        return source
-    if source not in PROBLEMS:
-        raise unknown("problem", source, PROBLEMS)
-    return _built_in(source)
+PROBLEMS = {
+    "digits": Entry("digits:digits", "Four classifiers on handwritten digits, from stored results"),
+    "two-wells": Entry("functions:two_wells", "A wide shallow well and a narrow deep one; 2 parameters"),
+    "sphere": Entry("functions:sphere", "A smooth bowl; 4 parameters"),
+    "rosenbrock": Entry("functions:rosenbrock", "A curved, narrow valley; 3 parameters"),
+    "rastrigin": Entry("functions:rastrigin", "A bowl with many local minima; 3 parameters"),
+    "failing-bowl": Entry("functions:failing_bowl", "A bowl where 30% of the square fails; 2 parameters"),
+    "weights-iris": Entry("networks:iris_weights", "The 51 weights of a network that classifies irises"),
+    "weights-diabetes": Entry("networks:diabetes_weights", "The 61 weights of a regression network"),
+    "weights-sine": Entry("networks:sine_weights", "The 25 weights of a network that fits a sine"),
+    "network": Entry("networks:hyperparameters", "A small network's hyperparameters, trained for real", True),
+    "digits-live": Entry("digits:digits_live", "Four classifiers on handwritten digits, trained for real", True),
+    "iris": Entry("datasets:iris", "Four classifiers on iris, trained for real", True),
+    "wine": Entry("datasets:wine", "Four classifiers on wine, trained for real", True),
+    "breast-cancer": Entry("datasets:breast_cancer", "Four classifiers on breast cancer, trained for real", True),
+}
+
+
+def problem(source: str | PathLike[str] | Problem, target: str | None = None, **settings: Any) -> Problem:
+    """A built-in problem by name, or one made from a file.
+
+    A file is a table of results, read with `settings` as for `load`; or, with `target`, a data set on which the four
+    classifiers learn to predict that column.
+
+    >>> problem("digits").space["classifier"].choices[-1]
+    'random_forest'
+    """
+    settings = {name: value for name, value in settings.items() if value is not None}
+    if not isinstance(source, str | PathLike | Problem):
+        raise InputError(f"A problem is a name, a path or a bodiag.Problem(space, objective), not {source!r}.")
+    if isinstance(source, Problem) or source in PROBLEMS:
+        if target is not None or settings:
+            raise InputError(f"{', '.join(settings) or 'target'} applies only to a problem that is read from a file.")
+        return source if isinstance(source, Problem) else _built_in(source)
+    path = Path(source)
+    if not path.suffix and len(path.parts) < 2 and not path.exists():
+        raise InputError(f"{unknown('problem', str(source), PROBLEMS)} Or give the path of a table of results.")
+    if target is not None:
+        return import_module("bodiag.problems.datasets").from_file(path, target)
+    return import_module("bodiag.problems.table").from_file(path, **settings)
 
 
 @cache
 def _built_in(name: str) -> Problem:
-    return resolve_name(PROBLEMS[name][0])()
+    return resolve_name(f"bodiag.problems.{PROBLEMS[name].builder}")()

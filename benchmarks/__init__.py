@@ -1,0 +1,1 @@
+"""Measurements of bodiag beside its peers. Run `python -m benchmarks --help`."""

@@ -1,0 +1,69 @@
+"""The four-classifier search, trained for real on scikit-learn's small data sets or on a user's own."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn import datasets
+from sklearn.compose import make_column_selector, make_column_transformer
+from sklearn.impute import SimpleImputer
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
+
+from bodiag.errors import InputError, unknown
+from bodiag.problems.base import Problem
+from bodiag.problems.classifiers import Split, classifier_space
+
+MIN_ROWS, MAX_CLASSES, MAX_CELLS = 20, 100, 20_000_000
+
+
+def _search(name: str, features: Any, labels: NDArray[Any], prepare: Any) -> Problem:
+    split = Split.of(features, labels, prepare=prepare)
+    return Problem(classifier_space(grid=False), split.loss, name=name, metrics=split.metrics)
+
+
+def iris() -> Problem:
+    features, labels = datasets.load_iris(return_X_y=True)
+    return _search("iris", features, labels, StandardScaler())
+
+
+def wine() -> Problem:
+    features, labels = datasets.load_wine(return_X_y=True)
+    return _search("wine", features, labels, StandardScaler())
+
+
+def breast_cancer() -> Problem:
+    features, labels = datasets.load_breast_cancer(return_X_y=True)
+    return _search("breast-cancer", features, labels, StandardScaler())
+
+
+def from_file(path: Path, target: str) -> Problem:
+    """Predict the column `target` from all the others. Gaps get the median, and text is one-hot encoded."""
+    from bodiag.formats import read_table
+
+    frame = read_table(path)
+    if frame.size > MAX_CELLS:
+        raise InputError(f"{path.name} has {frame.size:,} cells; the limit is {MAX_CELLS:,}. Use a sample of its rows.")
+    matches = [target] if target in frame else [name for name in frame if str(name).casefold() == target.casefold()]
+    if len(matches) != 1:
+        raise unknown("column", target, map(str, frame.columns))
+    frame = frame.replace([np.inf, -np.inf], np.nan).dropna(subset=matches)
+    labels, classes = frame.pop(matches[0]).factorize(sort=False)
+    frame = frame.dropna(axis="columns", how="all")
+    if len(frame) < MIN_ROWS or frame.columns.empty:
+        raise InputError(f"{path.name} needs at least {MIN_ROWS} rows with a {target!r}, and a column to learn from.")
+    if not 2 <= len(classes) <= min(MAX_CLASSES, len(frame) // 10):
+        raise InputError(
+            f"{target!r} has {len(classes):,} different values in {len(frame):,} rows. The search is for "
+            f"classification: name a column with 2 to {MAX_CLASSES} classes and ten or more rows a class on average."
+        )
+    frame = frame.astype(dict.fromkeys(frame.select_dtypes(exclude="number"), str))
+    prepare = make_column_transformer(
+        (
+            make_pipeline(SimpleImputer(strategy="median"), StandardScaler()),
+            make_column_selector(dtype_include="number"),
+        ),
+        remainder=OneHotEncoder(handle_unknown="ignore", max_categories=20, sparse_output=False),
+    )
+    return _search(path.name, frame, labels, prepare)

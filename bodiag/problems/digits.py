@@ -1,0 +1,67 @@
+"""Four classifiers on scikit-learn's digits, at the unequal budget that makes the search easy to get wrong.
+
+The SVMs train on 1/16 of the rows and the others on all of them. An SVM's loss therefore swings from fair to dreadful,
+which draws an optimiser's attention, while the best results lie with the forest.
+"""
+
+import csv
+import dataclasses
+from functools import cache
+from pathlib import Path
+
+from bodiag.problems.base import Problem
+from bodiag.problems.classifiers import Split, classifier_space
+from bodiag.problems.lookup import Result, cell, lookup_problem
+from bodiag.space import Choice, Config, Space
+
+TABLE = Path(__file__).parent / "data" / "digits.csv"
+VALIDATION_ROWS, TEST_ROWS = 270, 450
+
+
+@cache
+def digits_split() -> Split:
+    from sklearn.datasets import load_digits
+
+    return Split.of(*load_digits(return_X_y=True), svm_share=1 / 16)
+
+
+def digits() -> Problem:
+    """Stored results of every configuration on the grid; `scripts/build_digits.py` rebuilds them."""
+    space = classifier_space(grid=True)
+    values = {name: {cell(value): value for value in levels} for name, levels in _levels(space).items()}
+    with TABLE.open(encoding="utf-8", newline="") as file:
+        results = [
+            Result(
+                {name: known[row[name]] for name, known in values.items() if row[name]},
+                int(row["validation_errors"]) / VALIDATION_ROWS,
+                float(row["seconds"]),
+                {"test accuracy": 1 - int(row["test_errors"]) / TEST_ROWS},
+            )
+            for row in csv.DictReader(file)
+        ]
+    return lookup_problem(space, results, name="digits", tolerance=2 / VALIDATION_ROWS)
+
+
+def digits_live() -> Problem:
+    """The same search, with every trial trained."""
+    split = digits_split()
+    return dataclasses.replace(digits(), name="digits-live", objective=split.loss, metrics=split.metrics, cost=None)
+
+
+def grid(space: Space) -> list[Config]:
+    """Every configuration of a space with no continuous parameter."""
+    configs: list[Config] = [{}]
+    for name, levels in _levels(space).items():
+        configs = [
+            longer
+            for config in configs
+            for longer in ([config | {name: v} for v in levels] if space[name] in space.active(config) else [config])
+        ]
+    return configs
+
+
+def _levels(space: Space) -> dict[str, list[object]]:
+    return {
+        p.name: [p.from_number(i if isinstance(p, Choice) else p.low + i * (p.step or 0)) for i in range(int(p.levels))]
+        for p in space
+    }
