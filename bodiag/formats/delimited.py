@@ -1,0 +1,224 @@
+"""Delimited text as people save it: any separator and decimal mark, titles, blank rows and a cut-off end."""
+
+from __future__ import annotations
+
+import codecs
+import csv
+import io
+import re
+from collections import Counter
+from dataclasses import dataclass
+from itertools import islice, zip_longest
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from bodiag.errors import InputError
+from bodiag.formats import limits
+from bodiag.formats.cells import decimal_marks, is_numeral
+from bodiag.formats.failures import explained
+from bodiag.formats.records import CUT_OFF, read_bytes
+from bodiag.formats.settings import Settings
+from bodiag.formats.table import Table, unique_names
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
+_HEAD_BYTES, _HEAD_ROWS = limits.MEGABYTE, 100
+_RULE = re.compile(r"```\w*|:?-{3,}:?|={3,}|[(\[][^\d]*[)\]]")  # a code fence, a line under the header, a unit
+_SUMMARY = re.compile(r"(grand )?total|sum|mean|average|median|std|min|max|best|#.*", re.IGNORECASE)
+
+
+@dataclass
+class _Layout:
+    separator: str
+    decimal: str
+    names: list[str]
+    header: list[str]  # as written
+    skipped: int  # rows above the header
+    lines: int  # lines above the data
+    rows: list[list[str]]  # the first rows of data
+
+
+def read_frame(source: str | PathLike[str] | bytes) -> pd.DataFrame:
+    """Any delimited text file, or its bytes, as a clean DataFrame with NaN or None in the gaps."""
+    import pandas as pd
+
+    with explained("the table" if isinstance(source, bytes) else str(source)):
+        data = source.removeprefix(codecs.BOM_UTF8) if isinstance(source, bytes) else read_bytes(Path(source))
+        table = parse_table(data, Settings())
+        return pd.DataFrame({name: table[name].cells() for name in table.names})
+
+
+def parse_table(data: bytes, settings: Settings) -> Table:
+    data = data.replace(b"\0", b"").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    layout = _layout(data)
+    limits.check_shape(data.count(b"\n") // 2, len(layout.names))  # early and rough: every other line may be blank
+    if layout.separator != "," or layout.decimal != ".":
+        commas = ", and decimals by commas" if layout.decimal == "," else ""
+        settings.say(f"Cells are separated by {_SEPARATORS[layout.separator]}{commas}.")
+    if layout.skipped:
+        settings.say("The text above the header was skipped.")
+    start = len(data) - len(data.split(b"\n", layout.lines)[-1])
+    if data.count(b"\n", 0, start) < layout.lines:
+        raise InputError("It has a header but no rows yet.")
+    end = _whole_lines(data, start, layout)
+    if end < len(data):
+        settings.say(CUT_OFF)
+    frame = _only_data(_parse(data[start:end], layout), layout, settings)
+    if frame.empty:
+        raise InputError("It has a header but no rows yet.")
+    return Table.of_frame(frame, layout.decimal)
+
+
+def _split(text: str, separator: str) -> list[tuple[int, list[str]]]:
+    """The first rows that hold anything, each with the number of its last line."""
+    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+    rows: list[tuple[int, list[str]]] = []
+    try:
+        rows.extend(islice(((reader.line_num, row) for row in reader if "".join(row).strip()), _HEAD_ROWS))
+    except csv.Error:  # an endless cell: the wrong separator, or a stray quote that the full parse will name
+        pass
+    return [(line, [cell.strip() for cell in row]) for line, row in rows]
+
+
+def _agreement(rows: list[tuple[int, list[str]]]) -> int:
+    """How many rows have the same number of cells, and more than one."""
+    return max(Counter(len(row) for _, row in rows if len(row) > 1).values(), default=0)
+
+
+def _layout(data: bytes) -> _Layout:
+    head = codecs.getincrementaldecoder("utf-8")().decode(data[:_HEAD_BYTES])
+    if not head.strip():
+        raise InputError("It is empty.")
+    splits = {separator: _split(head, separator) for separator in _SEPARATORS}
+    scores = {separator: _agreement(rows) / (4 if separator == " " else 1) for separator, rows in splits.items()}
+    separator = max(scores, key=scores.__getitem__)
+    if not scores[separator]:
+        raise InputError("It is neither a table with two or more columns nor a run in a format that bodiag knows.")
+    lines, rows = map(list, zip(*splits[separator], strict=True))
+    limits.check_shape(0, max(map(len, rows)))
+    first = last = _header_row(rows)
+    header = rows[first]
+    names = header[1:] if header[0] == "#" and separator == " " else [re.sub(r"^# +", "", header[0]), *header[1:]]
+    if first + 1 < len(rows) and _is_second_level(header, rows[first + 1]):
+        last += 1
+        names = ["_".join(filter(None, pair)) for pair in zip_longest(header, rows[last])]
+    marks = decimal_marks([cell for row in rows[last + 1 :] for cell in row])
+    comma = marks == {","} or (separator != "," and "," in marks) or (separator == ";" and not marks)
+    return _Layout(separator, "," if comma else ".", unique_names(names), header, first, lines[last], rows[last + 1 :])
+
+
+def _header_row(rows: list[list[str]]) -> int:
+    """The row with the most different words, down to the first full row with a number in it."""
+    width = max(len(list(filter(None, row))) for row in rows)
+    words = []
+    for row in rows:
+        filled = list(filter(None, row))
+        texts = [cell for cell in filled if not is_numeral(cell)]
+        words.append(len(set(texts)) + (len(texts) == len(filled) > 1))
+        if len(texts) < len(filled) and len(filled) > max(2, width / 2):
+            break
+    if not max(words) and rows[0][-2:] != [str(len(set(rows[0]) - {""}) - n) for n in (2, 1)]:
+        raise InputError("Its first row holds only numbers. Add a header row that names the columns.")
+    return words.index(max(words))
+
+
+def _is_second_level(header: list[str], row: list[str]) -> bool:
+    """Whether a row tells repeated headers apart, as under `params,params` from pandas."""
+    counts = Counter(header)
+    below = [cell for name, cell in zip(header, row, strict=False) if name and counts[name] > 1]
+    return bool(below) and all(below) and not all(row) and not any(map(is_numeral, row))
+
+
+def _whole_lines(data: bytes, start: int, layout: _Layout) -> int:
+    """Where the data ends, short of a last line that was cut off."""
+    if data.endswith(b"\n"):
+        return len(data)
+    end = max(data.rfind(b"\n") + 1, start)
+    if data.count(b'"', start, end) % 2:  # the last row has a line break inside a cell
+        while data.count(b'"', start) % 2 and end > start and data.count(b'"', start, end) % 2:
+            quote = data.rfind(b'"', start, end)
+            end = max(data.rfind(b"\n", start, quote) + 1, start)
+        return end if data.count(b'"', start) % 2 else len(data)
+    line = data[end:].decode(errors="replace")
+    rows = _split(line, layout.separator)
+    if not rows or _RULE.fullmatch(line.strip()):
+        return len(data)
+    row = rows[0][1]
+    others = [other for other in layout.rows if other != row]
+    width = min(map(len, others), default=len(layout.names))
+    if line.count('"') % 2 or len(row) < width or line.endswith("\ufffd"):
+        return end
+    above = [other[len(row) - 1] for other in others if len(other) >= len(row)]
+    return end if not line.endswith('"') and _looks_cut(row[-1], above) else len(data)
+
+
+def _looks_cut(cell: str, above: list[str]) -> bool:
+    """Whether the very last cell is only the start of one like those above it."""
+    if len(above) < 3 or cell in above:
+        return False
+    filled = list(filter(None, above))
+    if not cell or not all(map(is_numeral, filled)):
+        return not cell or (not is_numeral(cell) and any(other.startswith(cell) for other in filled))
+    return cell[-1] in ".,eE+-" or 2 * len(cell) <= min(map(len, filled), default=0) - 2
+
+
+def _parse(body: bytes, layout: _Layout) -> pd.DataFrame:
+    import pandas as pd
+
+    width = max([len(layout.names), *map(len, layout.rows)])
+    try:
+        frame: pd.DataFrame = pd.read_csv(
+            io.BytesIO(body),
+            sep=layout.separator,
+            decimal=layout.decimal,
+            names=range(width),
+            index_col=False,
+            skipinitialspace=True,
+            keep_default_na=False,
+            na_values=["", "nan", "NaN"],
+            float_precision="round_trip",
+            low_memory=False,
+        )
+    except pd.errors.ParserError as error:
+        where = re.search(r"in line (\d+)", str(error))
+        if not where:
+            raise InputError("A quotation mark in it is never closed. Close or remove it.") from None
+        raise _too_long(f"Line {int(where[1]) + layout.lines:,}") from None
+    extra = frame.iloc[:, len(layout.names) :].notna().any(axis=1)
+    if extra.any():
+        raise _too_long(f"Row {int(extra.argmax()) + 1:,} below the header")
+    return frame.iloc[:, : len(layout.names)].set_axis(layout.names, axis=1)
+
+
+def _too_long(where: str) -> InputError:
+    return InputError(f"{where} has more cells than the header. Quote any cell that holds the separator.")
+
+
+def _only_data(frame: pd.DataFrame, layout: _Layout, settings: Settings) -> pd.DataFrame:
+    """Without blank rows, rules, units, repeats of the header, summaries at the foot and blank unnamed columns."""
+    import pandas as pd
+
+    frame = frame.dropna(how="all")
+    keep = pd.Series(True, index=frame.index)
+    named = [(name, cell) for name, cell in zip(frame.columns, layout.header, strict=False) if cell]
+    if all(frame[name].dtype.kind == "O" for name, _ in named):
+        keep &= ~pd.concat([frame[name] == cell for name, cell in named], axis=1).all(axis=1)
+    edges = frame.iloc[sorted({*range(len(frame))[:1], *range(len(frame))[-5:]})]
+    for index, row in zip(edges.index, edges.to_numpy(dtype=object).tolist(), strict=True):
+        cells = [str(cell).strip() for cell in row if cell == cell]
+        if all(not cell or _RULE.fullmatch(cell) for cell in cells):
+            keep[index] = False
+        elif _SUMMARY.fullmatch(str(row[0]).strip()) and _starts_with_numbers(layout):
+            settings.say(f"The row {cells[0]!r} is a summary, and was left out.")
+            keep[index] = False
+    blank = [name for name in frame.columns if name.startswith("Unnamed: ") and frame[name].isna().all()]
+    return frame.loc[keep].drop(columns=blank)
+
+
+def _starts_with_numbers(layout: _Layout) -> bool:
+    """Whether the first column holds numbers down to the foot, so that "mean" in it cannot be a choice."""
+    words = [row[0] for row in layout.rows[:-5] or layout.rows[:1] if row[0]]
+    return bool(words) and all(map(is_numeral, words))

@@ -1,0 +1,32 @@
+"""How much bodiag will read. Each limit lies well above real use, and input past one is refused early."""
+
+from bodiag.errors import InputError
+from bodiag.run import MAX_TRIALS
+
+MEGABYTE = 2**20
+MAX_FILE_BYTES = 2048 * MEGABYTE  # of a text file; a database is not read whole
+MAX_UPLOAD_BYTES = 200 * MEGABYTE
+MAX_UNPACKED_BYTES = 500 * MEGABYTE  # of the run's files in a zip
+MAX_FILES = 250_000  # in a folder or a zip
+MAX_COLUMNS = 10_000
+MAX_CELLS = 100_000_000  # trials times columns
+MAX_NESTING = 32  # of lists and dicts in one value, and of folders
+
+
+def at_most(amount: int, limit: int, what: str) -> None:
+    if amount > limit:
+        raise InputError(f"It has more than {limit:,} {what}, which is the limit. Open a part of it.")
+
+
+def check_bytes(size: int, limit: int) -> None:
+    at_most(-(-size // MEGABYTE), limit // MEGABYTE, "MB")
+
+
+def check_shape(trials: int, columns: int) -> None:
+    at_most(trials, MAX_TRIALS, "trials")
+    at_most(columns, MAX_COLUMNS, "columns")
+    at_most(trials * columns, MAX_CELLS, "cells (trials times columns)")
+
+
+def check_nesting(depth: int) -> None:
+    at_most(depth, MAX_NESTING, "levels of nesting")

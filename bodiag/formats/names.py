@@ -1,0 +1,76 @@
+"""What a column's name says: whether it is a result, and whether lower or higher is better."""
+
+import re
+import unicodedata
+
+from bodiag.run import Direction
+
+
+def _set(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+_LOWER = _set(
+    "loss losses error err cost regret mse rmse mae mape smape rmsle msle mase nll logloss crossentropy perplexity ppl"
+    " wer cer brier"
+)
+_HIGHER = _set(
+    "accuracy acc auc auroc auprc rocauc aucroc f1 f1score fscore r2 precision recall iou miou dice bleu rouge mcc"
+    " ndcg mrr psnr ssim reward sharpe profit sensitivity specificity"
+)
+_MAY_BE_NEGATIVE = _set("loss losses cost nll r2 mcc reward sharpe profit")
+_NEUTRAL = _set("score value objective target result fitness metric")
+_STAGES = _set("train training val valid validation test testing eval dev cv oof holdout best final mean avg std")
+# Words that leave a measure's direction as it is. Any other word ("gap", "reduction") may turn it round.
+_QUALIFIERS = (_STAGES - {"std"}) | _set(
+    "average median last min max total overall macro micro weighted balanced binary categorical sparse top top1 top5"
+    " roc pr log root squared square absolute abs percentage percent pct rate epoch episode metrics metric score value"
+    " values classification summary"
+)
+_SETTINGS = _set(
+    "weight weights lambda alpha beta gamma coef coeff coefficient factor scale scaling fn func function type name"
+    " threshold tol tolerance margin penalty size split fraction frac ratio batch freq frequency interval every steps"
+    " folds clip lr decay init patience smoothing complexity stop take mixed"
+)
+
+
+def key(name: str) -> str:
+    """A name without its letter case and punctuation: "Val Loss" and "val_loss" have one key."""
+    return "_".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", name).casefold()))
+
+
+def _words(name: str) -> set[str]:
+    """The words of a name, where "valLoss" has two and "mIoU" is one."""
+    parts = re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", name))
+    known = _LOWER | _HIGHER
+    spaced = (part if part.casefold() in known else re.sub(r"(?<=[a-z])(?=[A-Z])", " ", part) for part in parts)
+    return set(" ".join(spaced).casefold().split())
+
+
+def is_measure(name: str) -> bool:
+    """Whether a numeric column of this name says how good a trial was."""
+    words = _words(name)
+    if words & _SETTINGS:
+        return False
+    return bool(words & (_LOWER | _HIGHER | {"score", "fitness"}) or (words & _NEUTRAL and words <= _NEUTRAL | _STAGES))
+
+
+def is_result(name: str) -> bool:
+    """Whether a numeric column of this name came out of a trial, as `train` and `best_epoch` do."""
+    words = _words(name)
+    staged = words & _STAGES and (words <= _STAGES or words & {"best", "final", "std"})
+    return is_measure(name) or bool(staged and not words & _SETTINGS)
+
+
+def direction_of(name: str, has_negatives: bool) -> Direction | None:
+    """The direction that a name leaves beyond doubt. An accuracy below zero was negated, so it says nothing."""
+    words = _words(name)
+    measures = words & (_LOWER | _HIGHER)
+    negated = words & {"neg", "negative", "negated"}
+    if not measures or words - measures - negated - _QUALIFIERS or name.lstrip().startswith("-"):
+        return None
+    if not (measures <= _LOWER or measures <= _HIGHER):
+        return None
+    if has_negatives and not negated and not measures <= _MAY_BE_NEGATIVE:
+        return None
+    return "minimize" if (measures <= _LOWER) != bool(negated) else "maximize"

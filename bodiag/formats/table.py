@@ -1,0 +1,106 @@
+"""A table of named columns, from any source. A column is cleaned only when it is first used."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from bodiag.formats import limits
+from bodiag.formats.cells import parse_cells, tidy
+from bodiag.formats.records import spread
+from bodiag.run import INACTIVE, Column
+from bodiag.space import is_number
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Table:
+    """Columns by name. `decimal` is the decimal mark of cells that are still text."""
+
+    def __init__(self, columns: Mapping[str, Column | pd.Series], rows: int, decimal: str = ".") -> None:
+        limits.check_shape(rows, len(columns))
+        self._columns, self.rows, self._decimal = dict(columns), rows, decimal
+
+    @classmethod
+    def of_frame(cls, frame: pd.DataFrame, decimal: str = ".") -> Table:
+        series = (cells for _, cells in frame.items())
+        return cls(dict(zip(unique_names(frame.columns), series, strict=True)), len(frame), decimal)
+
+    @property
+    def names(self) -> list[str]:
+        return list(self._columns)
+
+    def __getitem__(self, name: str) -> Column:
+        column = self._columns[name]
+        if not isinstance(column, Column):
+            column = self._columns[name] = _clean(name, column, self._decimal)
+        return column
+
+    def series(self, name: str) -> pd.Series:
+        """A column's cells, uncleaned if nothing has used them yet."""
+        import pandas as pd
+
+        column = self._columns[name]
+        return pd.Series(column.cells()) if isinstance(column, Column) else column.reset_index(drop=True)
+
+    def sample(self, name: str) -> Column:
+        """A few of a column's values: enough to tell its kind without cleaning it all."""
+        column = self._columns[name]
+        return column if isinstance(column, Column) else _clean(name, column.dropna().iloc[:200], self._decimal)
+
+    def is_numeric(self, name: str) -> bool:
+        """Whether most of a column's values are numbers."""
+        column = self.sample(name)
+        filled = column.data[~np.isnan(column.data)]
+        if column.labels is None:
+            return len(filled) > 0
+        weights = np.array([1 if is_number(label) else 0 if label is None else -1 for label in column.labels])
+        return bool(weights[filled.astype(int)].sum() > 0)
+
+    def replace(self, name: str, columns: Mapping[str, Column]) -> None:
+        """Put `columns` in the place of one."""
+        del self._columns[name]
+        self._columns.update(columns)
+        limits.check_shape(self.rows, len(self._columns))
+
+
+def unique_names(headers: Iterable[Any]) -> list[str]:
+    """A name for each column. A repeat gets a suffix, and two levels of header are joined."""
+    names: dict[str, None] = {}
+    for position, header in enumerate(headers):
+        parts = header if isinstance(header, tuple) else (header,)
+        name = tidy("_".join(str(part) for part in parts if part != "")) or f"Unnamed: {position}"
+        while name in names:
+            name = f"{name} ({position + 1})"
+        names[name] = None
+    return list(names)
+
+
+def _clean(name: str, cells: pd.Series, decimal: str) -> Column:
+    import pandas as pd
+
+    if cells.dtype.kind in "iuf":
+        column = Column(name, cells.to_numpy(dtype=float, na_value=np.nan, copy=True))
+        if cells.dtype.kind == "f" or not (np.abs(column.data) >= 2**53).any():
+            return _whole(column)
+    if pd.api.types.infer_dtype(cells) not in ("string", "empty"):
+        gaps = cells.isna().tolist()
+        values = [
+            INACTIVE if gap else cell.item() if isinstance(cell, np.generic) else cell
+            for cell, gap in zip(cells.tolist(), gaps, strict=True)
+        ]
+        return _whole(Column.of(name, values))
+    codes, texts = pd.factorize(cells)
+    return _whole(spread(name, parse_cells(texts.tolist(), decimal), codes))
+
+
+def _whole(column: Column) -> Column:
+    """A table cannot tell 64.0 from 64: gaps turn integers into floats."""
+    if column.labels is not None:
+        return column
+    filled = column.data[~np.isnan(column.data)]
+    return dataclasses.replace(column, integer=bool(((filled == np.round(filled)) & (np.abs(filled) <= 2**53)).all()))
