@@ -1,1 +1,1 @@
-"""plots"""
+"""Results to Plotly figures, in one theme."""

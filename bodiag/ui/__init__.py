@@ -1,1 +1,1 @@
-"""ui"""
+"""The dashboard's navigation, shared widgets and request guard."""

@@ -1,0 +1,6 @@
+import click
+
+
+@click.command("diagnose")
+def command() -> None:
+    pass

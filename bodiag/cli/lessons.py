@@ -1,0 +1,6 @@
+import click
+
+
+@click.command("lessons")
+def command() -> None:
+    pass

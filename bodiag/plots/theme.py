@@ -1,0 +1,83 @@
+"""The look of every chart. Backgrounds are clear and lines grey, so that one figure suits light and dark pages."""
+
+import html
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import cycle
+from typing import Any
+
+import plotly.graph_objects as go
+from plotly.colors import hex_to_rgb
+from plotly.subplots import make_subplots
+
+from bodiag import text
+
+WARMUP, MODEL, NEUTRAL = "#DC3B34", "#2B7BDE", "#8A919E"
+GOOD, WARN, BAD = "#009E73", "#E69F00", "#D55E00"
+#: Okabe and Ito's colours for colour-blind readers, then some of Paul Tol's. Those nearest to the phases' come late.
+PALETTE = ("#E69F00", "#CC79A7", "#56B4E9", "#009E73", "#7B61D6", "#D55E00", "#0072B2", "#999933", "#AA4499", "#44AA99")
+
+_AXIS = {"gridcolor": "rgba(138,145,158,0.18)", "zeroline": False, "automargin": True, "exponentformat": "e"}
+_TEMPLATE = go.layout.Template(
+    layout={
+        "paper_bgcolor": "rgba(0,0,0,0)",
+        "plot_bgcolor": "rgba(0,0,0,0)",
+        "font": {"family": "'Source Sans', system-ui, sans-serif", "size": 13},
+        "colorway": PALETTE,
+        "hovermode": "closest",
+        "hoverlabel": {"align": "left", "namelength": -1},
+        "xaxis": _AXIS,
+        "yaxis": _AXIS,
+    }
+)
+#: Plotly's `config` for every chart.
+CONFIG = {"displaylogo": False, "modeBarButtons": [["zoom2d", "pan2d", "resetScale2d", "toImage"]]}
+
+
+@dataclass(frozen=True)
+class Chart:
+    """A figure with its heading and one sentence on how to read it. Both are plain text."""
+
+    key: str
+    title: str
+    figure: go.Figure
+    caption: str
+
+
+def figure(x: str | None = None, y: str | None = None, height: int = 340, **layout: Any) -> go.Figure:
+    """An empty figure with these axis titles, which are plain text."""
+    chart = go.Figure(layout=_layout(height, top=12))
+    return chart.update_layout(xaxis_title=x and label(x), yaxis_title=y and label(y), **layout)
+
+
+def panels(titles: Sequence[str], columns: int, height: int = 240, **options: Any) -> go.Figure:
+    """A grid of titled panels, each `height` high; `options` go to Plotly's `make_subplots`."""
+    rows = -(-len(titles) // columns)
+    total = rows * height + 70
+    spacing = {"vertical_spacing": 75 / total, "horizontal_spacing": 0.06} | options
+    chart = go.Figure(layout=_layout(total, top=30))
+    make_subplots(rows, columns, subplot_titles=[label(title) for title in titles], figure=chart, **spacing)
+    return chart.update_annotations(font_size=13)
+
+
+def _layout(height: int, top: int) -> dict[str, Any]:
+    legend = {"orientation": "h", "yref": "container", "y": 1, "yanchor": "top", "x": 0, "itemsizing": "constant"}
+    margin = {"l": 10, "r": 10, "t": top, "b": 10}
+    return {"template": _TEMPLATE, "height": height, "margin": margin, "legend": legend}
+
+
+def label(value: Any, most: int = 48) -> str:
+    """Any value as text that Plotly shows literally. In a hover template, pass it through `text` or `customdata`."""
+    words = " ".join(text.value(value).split())
+    escaped = html.escape(words if len(words) <= most else words[: most - 1] + "…", quote=False)
+    return escaped.replace("%{", "%&#123;").replace("$", "&#36;")
+
+
+def colours(values: Iterable[Any]) -> dict[str, str]:
+    """A colour for each value, keyed by its `str`. It goes by alphabetical order, so it is the same on every page."""
+    return dict(zip(sorted(set(map(str, values))), cycle(PALETTE)))
+
+
+def fade(colour: str, opacity: float = 0.2) -> str:
+    """A see-through version of a hex colour, for bands and fills."""
+    return "rgba({},{},{},{})".format(*hex_to_rgb(colour), opacity)

@@ -1,0 +1,68 @@
+"""What the dashboard was started with, and the limits that follow from it."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from bodiag.errors import InputError
+from bodiag.generators import GENERATORS
+from bodiag.generators.registry import GeneratorLike
+from bodiag.problems import PROBLEMS
+
+_PACKAGE = Path(__file__).parents[1]
+#: The folder of app.py, pages/ and sample_runs/: inside the package once installed, beside it in a checkout.
+APP = _PACKAGE / "_app" if (_PACKAGE / "_app").is_dir() else _PACKAGE.parent
+MAIN = _PACKAGE / "ui" / "main.py"
+
+
+@dataclass(frozen=True)
+class Limits:
+    """The most that one request from a page may cost."""
+
+    trials: int  # in one run
+    total_trials: int  # over all runs
+    trained_trials: int  # over all runs, on problems that train a model
+    seconds: float
+    processes: int
+    upload_mb: int
+
+    def require(self, trials: int, runs: int = 1, problem: str | None = None) -> None:
+        """Refuse work past the limits."""
+        trains = problem in PROBLEMS and PROBLEMS[problem].trains
+        for asked, most, what in (
+            (trials, self.trials, "trials a run"),
+            (trials * runs, self.trained_trials if trains else self.total_trials, "trials in all on this problem"),
+        ):
+            if asked > most:
+                raise InputError(
+                    f"This dashboard runs at most {most:,} {what}, and that would be {asked:,}. "
+                    "Ask for fewer, or use the bodiag command."
+                )
+
+
+ALONE = Limits(100_000, 2_000_000, 20_000, seconds=4 * 3600, processes=os.cpu_count() or 1, upload_mb=200)
+CLASSROOM = Limits(2_000, 120_000, 100, seconds=120, processes=1, upload_mb=20)
+
+
+@dataclass
+class Launch:
+    """Set once by the command, before the server starts. Pages can reach no file and no class but these."""
+
+    paths: tuple[Path, ...] = ()
+    settings: Mapping[str, Any] = field(default_factory=dict)  # how to read `paths`
+    classes: Mapping[str, GeneratorLike] = field(default_factory=dict)
+    host: str | None = None  # set if the dashboard was opened to a network
+
+    @property
+    def limits(self) -> Limits:
+        return ALONE if self.host is None else CLASSROOM
+
+    @property
+    def generators(self) -> dict[str, GeneratorLike]:
+        """All that a page may offer, by name: the command line's classes, then the built-ins."""
+        return {**self.classes, **{name: name for name in GENERATORS}}
+
+
+LAUNCH = Launch()
