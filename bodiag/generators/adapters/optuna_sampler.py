@@ -1,0 +1,126 @@
+"""Any Optuna sampler, OptunaHub's included, as a generator."""
+
+import io
+import math
+import pickle
+from dataclasses import dataclass
+from typing import Any
+
+import cloudpickle
+import numpy as np
+
+from bodiag.errors import InputError
+from bodiag.generators.adapters.common import Waiting, from_code, indexed, require
+from bodiag.generators.registry import accepts
+from bodiag.space import Choice, Config, Int, Parameter, Space
+
+
+class OptunaStudy:
+    """An in-memory study that is driven by ask and tell. NaN is told as a failed trial, as `Study.optimize` does."""
+
+    def __init__(self, space: Space, sampler: Any) -> None:
+        optuna = require("optuna", "optuna")
+        verbosity = optuna.logging.get_verbosity()
+        optuna.logging.set_verbosity(max(verbosity, optuna.logging.WARNING))  # it announces every new study
+        self.study = optuna.create_study(sampler=sampler)
+        optuna.logging.set_verbosity(verbosity)
+        self._space, self._failed = space, optuna.trial.TrialState.FAIL
+        self._waiting: Waiting[Any] = Waiting()
+
+    def ask(self) -> Config:
+        trial = self.study.ask()
+        config: Config = {}
+        for p in self._space:
+            if not p.when or p in self._space.active(config):
+                config[p.name] = from_code(p, _suggest(trial, p))
+        self._waiting.add(config, trial)
+        return config
+
+    def tell(self, config: Config, loss: float) -> None:
+        trial = self._waiting.pop(config)
+        if math.isnan(loss):
+            self.study.tell(trial, state=self._failed)
+        else:
+            self.study.tell(trial, loss)
+
+
+def _suggest(trial: Any, p: Parameter) -> Any:
+    if isinstance(p, Choice) and not p.ordered:
+        return trial.suggest_categorical(p.name, range(len(p.choices)))
+    if isinstance(p, Choice) or indexed(p):
+        return trial.suggest_int(p.name, 0, int(p.levels) - 1)
+    return (trial.suggest_int if isinstance(p, Int) else trial.suggest_float)(p.name, p.low, p.high, log=p.log)
+
+
+class OptunaTPE(OptunaStudy):
+    """Optuna's default sampler. Options go to `TPESampler`."""
+
+    def __init__(self, space: Space, seed: int, **options: Any) -> None:
+        super().__init__(space, _build(require("optuna", "optuna").samplers.TPESampler, seed, options))
+
+
+class OptunaCMAES(OptunaStudy):
+    """Optuna's CMA-ES, for spaces of numbers. Options go to `CmaEsSampler`."""
+
+    def __init__(self, space: Space, seed: int, **options: Any) -> None:
+        require("cmaes", "optuna")
+        if space.conditions or space.categorical.any():
+            raise NotImplementedError("CMA-ES takes neither categories nor conditions")
+        super().__init__(space, _build(require("optuna", "optuna").samplers.CmaEsSampler, seed, options))
+
+
+@dataclass(repr=False, eq=False)
+class _Factory:
+    sampler: Any
+    options: dict[str, Any]
+
+    def __post_init__(self) -> None:
+        self.__name__ = getattr(self.sampler, "__name__", type(self.sampler).__name__)
+
+    def __call__(self, space: Space, seed: int, **options: Any) -> OptunaStudy:
+        return OptunaStudy(space, _build(self.sampler, seed, self.options | options))
+
+
+def from_optuna(sampler: Any, **options: Any) -> _Factory:
+    """A generator, for use wherever a class is, made of an Optuna sampler.
+
+    `sampler` is a sampler's class, which gets `options` and the run's `seed`; a function from a seed to a sampler;
+    or a sampler, of which each run gets a copy with freshly seeded random generators.
+
+    >>> import optuna
+    >>> from_optuna(optuna.samplers.TPESampler, n_startup_trials=20).__name__
+    'TPESampler'
+    """
+    if not callable(sampler) and not hasattr(sampler, "sample_independent"):
+        raise InputError(f"from_optuna takes an Optuna sampler, its class or a function of a seed, not {sampler!r}.")
+    return _Factory(sampler, options)
+
+
+def _build(sampler: Any, seed: int, options: dict[str, Any]) -> Any:
+    seed %= 2**32  # the most that NumPy's legacy generator takes
+    if not callable(sampler):
+        if options:
+            raise InputError("A finished sampler takes no options. Give from_optuna the sampler's class instead.")
+        return _reseeded(sampler, seed)
+    try:
+        if accepts(sampler, "seed"):
+            return sampler(seed=seed, **options)
+        return sampler(**options) if isinstance(sampler, type) else sampler(seed, **options)
+    except TypeError as error:
+        raise InputError(f"The Optuna sampler could not be built: {error}.") from error
+
+
+def _reseeded(sampler: Any, seed: int) -> Any:
+    """A copy whose random generators all follow from `seed`. Optuna's own `reseed_rng` takes no seed."""
+    seeds = np.random.default_rng(seed)
+
+    class Reseeder(cloudpickle.Pickler):
+        def reducer_override(self, part: Any) -> Any:
+            if isinstance(part, np.random.Generator):
+                return np.random.default_rng, (int(seeds.integers(2**32)),)
+            if type(part).__name__ in ("RandomState", "LazyRandomState", "Random"):
+                return type(part), (int(seeds.integers(2**32)),)
+            return super().reducer_override(part)
+
+    Reseeder(copy := io.BytesIO()).dump(sampler)
+    return pickle.loads(copy.getvalue())
