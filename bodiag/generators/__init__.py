@@ -1,5 +1,14 @@
 """Ask/tell optimisers."""
 
-from bodiag.generators.registry import GENERATORS, Generator, Notes, Option, generator, generator_name, options_of
+from bodiag.generators.options import Option
+from bodiag.generators.registry import (
+    GENERATORS,
+    Generator,
+    Notes,
+    generator,
+    generator_name,
+    options_of,
+    settings_of,
+)
 
-__all__ = ["GENERATORS", "Generator", "Notes", "Option", "generator", "generator_name", "options_of"]
+__all__ = ["GENERATORS", "Generator", "Notes", "Option", "generator", "generator_name", "options_of", "settings_of"]

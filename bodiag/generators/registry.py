@@ -1,12 +1,12 @@
 """The ask/tell protocol, and generators by name."""
 
 import inspect
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
 from pkgutil import resolve_name
 from typing import Any, Protocol
 
-from bodiag.errors import InputError, unknown
+from bodiag.errors import InputError, unknown, whole_number
+from bodiag.generators.options import Option, resolve
 from bodiag.space import Config, Space
 
 
@@ -33,33 +33,50 @@ GeneratorLike = str | Callable[..., Generator]
 #: name -> (its class, a line for menus). Modules load on first use.
 GENERATORS: dict[str, tuple[str, str]] = {
     "random": ("bodiag.generators.random_search:RandomSearch", "Random search, the baseline"),
+    "smac": ("bodiag.generators.smac:Smac", "SMAC: a forest predicts the loss"),
+    "tpe": ("bodiag.generators.tpe:Tpe", "TPE: densities of good and bad trials"),
+    "pso": ("bodiag.generators.pso:ImprovedPso", "Improved particle swarm, which restarts when it stagnates"),
+    "pso-plain": ("bodiag.generators.pso:Pso", "Plain particle swarm"),
+    "qpso": ("bodiag.generators.qpso:Qpso", "Quantum-behaved particle swarm"),
 }
-
-
-@dataclass(frozen=True)
-class Option:
-    """One setting of a built-in generator, as forms and `--help` show it."""
-
-    name: str
-    default: Any
-    help: str
-    choices: tuple[Any, ...] = ()
-    number: type[int] | type[float] | None = None  # set if it takes a number, instead of or besides `choices`
-    low: float | None = None
-    high: float | None = None
 
 
 def options_of(kind: GeneratorLike) -> tuple[Option, ...]:
     """The settings that a generator declares, `preset` among them."""
-    return tuple(getattr(_factory(kind), "OPTIONS", ()))
+    declared = getattr(_factory(kind), "OPTIONS", ())
+    # A user's class may have an attribute of this name that means something else.
+    return declared if isinstance(declared, tuple) and all(isinstance(o, Option) for o in declared) else ()
+
+
+def settings_of(kind: GeneratorLike, **options: Any) -> dict[str, Any]:
+    """The value of every declared option, once `options` and their preset are applied. Checks them on the way.
+
+    >>> settings_of("smac", preset="autoflow", acq_func="pi")["acq_func"]
+    'PI'
+    """
+    if declared := options_of(kind):
+        return vars(resolve(declared, getattr(_factory(kind), "PRESETS", {}), options))
+    _check_call(kind, {"trials": 1, **options} if accepts(_factory(kind), "trials") else options)
+    return options
 
 
 def generator(kind: GeneratorLike, space: Space, seed: int = 0, trials: int | None = None, **options: Any) -> Generator:
     """Build a generator from a built-in's name or a class. `trials` reaches it only if it takes that keyword."""
     factory = _factory(kind)
-    if trials is not None and accepts(factory, "trials"):
-        options["trials"] = trials
-    return factory(space, seed, **options)
+    if not isinstance(space, Space):
+        raise InputError(f"A generator needs a Space, such as Space(Float('x', 0, 1)) or problem.space, not {space!r}.")
+    seed = whole_number("seed", seed, 0)
+    if trials is not None:
+        trials = whole_number("trials", trials, 1)
+        if accepts(factory, "trials"):
+            options["trials"] = trials
+    _check_call(kind, options)
+    built = factory(space, seed, **options)
+    if missing := [method for method in ("ask", "tell") if not callable(getattr(built, method, None))]:
+        raise InputError(
+            f"{generator_name(kind)} has no {missing[0]}(). A generator needs ask() and tell(config, loss)."
+        )
+    return built
 
 
 def generator_name(kind: GeneratorLike) -> str:
@@ -68,7 +85,29 @@ def generator_name(kind: GeneratorLike) -> str:
 
 def accepts(function: Callable[..., Any], keyword: str) -> bool:
     """Whether `function` names this parameter."""
-    return keyword in inspect.signature(function).parameters
+    return keyword in _signature(function).parameters
+
+
+def _signature(function: Callable[..., Any]) -> inspect.Signature:
+    try:
+        return inspect.signature(function)
+    except ValueError:  # compiled code may not state one
+        return inspect.signature(lambda *arguments, **keywords: None)
+
+
+def _check_call(kind: GeneratorLike, options: Mapping[str, Any]) -> None:
+    """Refuse a class that cannot be built from a space, a seed and these keywords."""
+    signature, name = _signature(_factory(kind)), generator_name(kind)
+    parameters = list(signature.parameters.values())
+    if not any(p.kind is p.VAR_KEYWORD for p in parameters):
+        known = [p.name for p in parameters[2:]]
+        for option in options:
+            if option not in known:
+                raise unknown(f"{name} option", option, known)
+    try:
+        signature.bind("space", "seed", **options)
+    except TypeError as error:
+        raise InputError(f"{name} cannot be built as {name}(space, seed): {error}.") from None
 
 
 def _factory(kind: GeneratorLike) -> Callable[..., Generator]:

@@ -1,0 +1,132 @@
+"""A conditional space as a few branches, and the draw that shares trials among them.
+
+A model of the whole space favours the branch that is best on average, and starves one whose best is better but hard
+to find. So each branch is searched by itself, and is judged by how low it might yet go.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from bodiag.space import Array, Config, Space
+
+_MOST_BRANCHES, _MOST_NESTED = 32, 10
+
+
+class Group:
+    """Parameters that are active together. `columns` has the numbers first, then the categories."""
+
+    def __init__(self, space: Space, columns: Sequence[int], optional: bool) -> None:
+        self.columns = np.array(sorted(columns, key=lambda j: bool(space.categorical[j])))
+        self.numeric = len(columns) - int(space.categorical[self.columns].sum())
+        self.levels = space.levels[self.columns]
+        self.optional = optional  # whether some trials of the branch lack them
+
+
+class Branch:
+    """The part of a space in which some parents have `fixed` values (by column), and the trials made there."""
+
+    def __init__(self, space: Space, fixed: dict[int, float]) -> None:
+        self.fixed = fixed
+        self.config: Config = {space.names[j]: space.parameters[j].from_number(v) for j, v in fixed.items()}
+        #: For each parameter that can be active here, the conditions that the branch leaves open.
+        self.open = _open_conditions(space, fixed)
+        self.free = [j for j in self.open if j not in fixed and space.levels[j] > 1]
+        together: dict[object, list[int]] = {}
+        for j in self.free:
+            together.setdefault(self.open[j], []).append(j)
+        self.groups = [Group(space, columns, bool(conditions)) for conditions, columns in together.items()]
+        self.singles = [Group(space, [j], bool(self.open[j])) for j in self.free]
+        values = np.array([[fixed.get(j, np.nan) for j in range(len(space))]])
+        self._template = np.nan_to_num(space.encode(values), nan=0.5)
+
+        self.asked = 0
+        self.exhausted = False
+        self.losses: list[float] = []  # in rising order; failures are infinite
+        self.trials: list[int] = []  # in the same order
+
+    def blank(self, count: int) -> Array:
+        """Unit rows with the fixed values in place, and the free ones still to be filled in."""
+        return self._template.repeat(count, axis=0)
+
+    def uniform(self, rng: np.random.Generator, count: int) -> Array:
+        rows = self.blank(count)
+        rows[:, self.free] = rng.random((count, len(self.free)))
+        return rows
+
+
+def _open_conditions(space: Space, fixed: dict[int, float]) -> dict[int, frozenset[object]]:
+    conditions: dict[int, set[object]] = {j: set() for j in range(len(space))}
+    for child, parent, wanted in space.conditions:
+        if parent not in conditions or (parent in fixed and fixed[parent] not in wanted):
+            conditions.pop(child, None)
+        elif parent not in fixed and child in conditions:
+            conditions[child].add((parent, frozenset(wanted.tolist())))
+    return {j: frozenset(still_open) for j, still_open in conditions.items()}
+
+
+def split(space: Space) -> list[Branch]:
+    """Divide a space at each parent that governs a fair part of it, the most important first."""
+    below: dict[int, set[int]] = {}
+    for child, parent, _ in reversed(space.conditions):
+        below.setdefault(parent, set()).update({child}, below.get(child, ()))
+    waiting, branches = [Branch(space, {})], []
+    while waiting:
+        branch = waiting.pop(0)
+        room = _MOST_NESTED - len(waiting) - len(branches) if branch.fixed else _MOST_BRANCHES
+        parents = [j for j in branch.free if j in below and not branch.open[j] and space.levels[j] <= room]
+        governed = {j: len(below[j].intersection(branch.free)) for j in parents}
+        parent = max(governed, key=governed.__getitem__, default=-1)
+        # Where most parameters are shared, one model learns them faster than several could.
+        if parent < 0 or 3 * governed[parent] < len(branch.free):
+            branches.append(branch)
+        else:
+            waiting += [Branch(space, {**branch.fixed, parent: v}) for v in _parent_values(space, parent)]
+    return branches
+
+
+def _parent_values(space: Space, column: int) -> list[float]:
+    p = space.parameters[column]
+    low, step = getattr(p, "low", 0), getattr(p, "step", 1)
+    return [p.to_number(p.from_number(low + level * step)) for level in range(int(p.levels))]
+
+
+@dataclass(frozen=True)
+class Prospect:
+    """Where a branch stood in one draw."""
+
+    branch: Config  # its parents' values
+    trials: int
+    best: float  # infinite until it has a finite loss
+    hope: float | None  # the loss that the draw imagined it reaching; None if there was no draw
+
+
+from bodiag.generators._tune import P
+
+
+def neediest(branches: Sequence[Branch]) -> Branch:
+    """The branch with the fewest asks for its size."""
+    return min(branches, key=lambda branch: branch.asked / (len(branch.free) + 2))
+
+
+def leader_share(branches: Sequence[Branch], trials: int) -> float:
+    """The share of trials kept for the branch with the best loss. It grows once every branch has had its chance."""
+    return P.lead * min(max((trials - P.t0) / P.t1, P.lead0), 1.0)
+
+
+def hope(branch: Branch, luck: float, typical: float) -> float:
+    """How low a branch might go: further below its best the more its best few trials still differ."""
+    losses, size = branch.losses, len(branch.free)
+    if not losses:
+        return -math.inf
+    if losses[0] == math.inf:
+        return math.inf
+    rank = min(int(P.hk + P.hkd * size), len(losses) - 1)
+    while losses[rank] == math.inf:
+        rank -= 1
+    spread = losses[rank] - losses[0] + P.ht * typical * (size + 0.1) / len(losses) ** P.hn
+    return losses[0] - P.hope * luck * spread * (size + 1) ** P.hd

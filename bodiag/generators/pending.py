@@ -1,0 +1,54 @@
+"""Asks that still await their tell."""
+
+import math
+from typing import Generic, TypeVar
+
+import numpy as np
+
+from bodiag.errors import InputError
+from bodiag.space import Array, Config, Space
+
+Ticket = TypeVar("Ticket")
+
+
+class Pending(Generic[Ticket]):
+    """Finds the ask that a told config answers, be it the very dict that was handed out or a copy."""
+
+    def __init__(self, space: Space) -> None:
+        self._space = space
+        self._asks: dict[int, tuple[Config, Array, Ticket]] = {}  # holding the dict keeps its id from being reused
+
+    def add(self, config: Config, values: Array, ticket: Ticket) -> None:
+        self._asks[id(config)] = (config, values, ticket)
+
+    def pop(self, config: Config) -> Ticket | None:
+        """The ticket of the oldest ask for this config; None if there is none."""
+        if ask := self._asks.pop(id(config), None):
+            return ask[2]
+        for key, (asked, _, _) in self._asks.items():
+            if asked == config:
+                return self._asks.pop(key)[2]
+        # The caller may have changed the dict that it was given.
+        told = values_of(self._space, config)
+        for key, (_, values, _) in self._asks.items():
+            if np.allclose(values, told, rtol=1e-12, atol=0, equal_nan=True):
+                return self._asks.pop(key)[2]
+        return None
+
+
+def values_of(space: Space, config: Config) -> Array:
+    """The row of values of a config that came from outside."""
+    active = space.active(config)
+    for p in active:
+        if p.name not in config or config[p.name] not in p:
+            found = f"is {config[p.name]!r}" if p.name in config else "is missing"
+            raise InputError(f"This config is not in the space: {p.name!r} {found}, but the space has {p}.")
+    return space.to_values([{p.name: config[p.name] for p in active}])[0]
+
+
+def ranked_loss(loss: float | None) -> float:
+    """A told loss, with every kind of failure as +∞, which sorts last."""
+    try:
+        return float(loss) if loss is not None and math.isfinite(loss) else math.inf
+    except TypeError:
+        raise InputError(f"A loss must be a number, or NaN for a failed trial, not {loss!r}.") from None

@@ -1,0 +1,111 @@
+"""SMAC: a forest predicts the loss, and an acquisition weighs a low prediction against an uncertain one."""
+
+from types import SimpleNamespace
+from typing import Any, ClassVar
+
+import numpy as np
+
+from bodiag.generators.acquisitions import ACQUISITIONS, per_second
+from bodiag.generators.branches import Branch
+from bodiag.generators.forest import SPLITTERS, Forest
+from bodiag.generators.history import History, thinned
+from bodiag.generators.local_search import climb
+from bodiag.generators.model_based import AUTOFLOW, Model, ModelBased, shared_options
+from bodiag.generators.options import SWITCH, Option, Presets, resolve
+from bodiag.generators.parzen import ParzenModel
+from bodiag.generators.tpe import Tpe
+from bodiag.generators.transforms import TRANSFORMS
+from bodiag.space import Array, Space
+
+
+class ForestModel:
+    """A fitted forest with its acquisition. Rows are rows of the unit cube, NaN where a parameter is inactive.
+
+    `trials` (numbered in the order told), `rows`, `losses` and `transformed` are what it was fitted on. `target` is
+    the value to beat.
+    """
+
+    def __init__(
+        self, history: History, trials: list[int], best: int, settings: SimpleNamespace, state: np.random.RandomState
+    ) -> None:
+        s = settings
+        self.trials = np.array(trials)
+        if s.failed_trials == "ignore":
+            self.trials = self.trials[history.losses[trials] < np.inf]
+        self.rows, self.losses = history.rows[self.trials], history.losses[self.trials]
+        if (failed := np.isinf(self.losses)).any():
+            low, high = self.losses.min(), self.losses[~failed].max()
+            self.losses[failed] = high + (
+                0.1 if s.failed_trials == "worst+0.1" else 0.1 * (high - low or abs(high) or 1)
+            )
+        self.transformed = TRANSFORMS[s.loss_transformer](self.losses)
+        incumbents = self.losses if s.incumbent == "raw" else self.transformed
+        self.target = float(incumbents[self.trials == best][0]) - s.xi
+        self._acquisition = ACQUISITIONS[s.acq_func]
+        shape = state, s.surrogate, s.n_trees, s.min_variance
+        self._forest = Forest(self.rows, self.transformed, *shape)
+        self._timer = Forest(self.rows, np.log(history.costs[self.trials]), *shape) if s.acq_func == "EIps" else None
+
+    def predict(self, rows: Array) -> tuple[Array, Array]:
+        """The mean and the spread of the transformed loss."""
+        return self._forest.predict(rows)
+
+    def score(self, rows: Array) -> Array:
+        """The acquisition."""
+        scores = self._acquisition(*self.predict(rows), self.target)
+        return scores * per_second(*self._timer.predict(rows)) if self._timer else scores
+
+
+class Smac(ModelBased):
+    """Scores candidates by an acquisition function of a forest's mean and spread."""
+
+    OPTIONS = (
+        *shared_options(n_samples=64, most=200, reuse=2),
+        Option("surrogate", "ET", "Extra trees split at random; a random forest seeks the best split.", (*SPLITTERS,)),
+        Option("n_trees", 10, "How many trees.", (), int, 2, 1000),
+        Option("min_variance", 0.0, "The least variance that the forest may claim.", (), float, 0),
+        Option("loss_transformer", "log_scaled", "What the forest is fitted on. None is the raw loss.", (*TRANSFORMS,)),
+        Option("acq_func", "EI", "The acquisition, which turns a mean and a spread into a score.", (*ACQUISITIONS,)),
+        Option("xi", 0.0, "The margin by which a candidate should beat the best, after the transform.", (), float, 0),
+        Option(
+            "incumbent",
+            "transformed",
+            "Compare predictions with the transformed best loss, or (a fault) with the raw one.",
+            ("transformed", "raw"),
+        ),
+        Option("local_search", False, "Climb the acquisition from the best trials and candidates.", SWITCH),
+    )
+    PRESETS: ClassVar[Presets] = {
+        "autoflow": {
+            **AUTOFLOW,
+            "min_points_in_model": 20,
+            "surrogate": "ET",
+            "n_trees": 10,
+            "loss_transformer": "log_scaled",
+            "acq_func": "EI",
+            "xi": 0.0,
+            "incumbent": "raw",
+        }
+    }
+    GATE_SUCCESS = 0.1
+
+    def __init__(self, space: Space, seed: int = 0, **options: Any) -> None:
+        super().__init__(space, seed, **options)
+        self._tree_state = np.random.RandomState(self._rng.integers(2**32))
+        self._tpe_settings = resolve(Tpe.OPTIONS, Tpe.PRESETS, {"failed_trials": self.settings.failed_trials})
+
+    def _densities(self, branch: Branch) -> ParzenModel:
+        return ParzenModel(self._space, self._history, branch, self._tpe_settings)
+
+    def _propose(self, branch: Branch, count: int) -> tuple[Model, Array]:
+        s = self.settings
+        trials = [trial for each in self._branches for trial in thinned(each.trials, s.max_points_in_model)]
+        model = ForestModel(self._history, trials, branch.trials[0], s, self._tree_state)
+        draw = self._densities(branch).sample if s.candidates == "good" else branch.uniform
+        units = draw(self._rng, count)
+        if s.local_search:
+            tried = self._history.rows[thinned(branch.trials, s.max_points_in_model)]
+            drawn = self._space.encode(self._space.decode(units))
+            starts = [tried[:10], *(rows[model.score(rows).argsort()[-10:]] for rows in (tried, drawn))]
+            units = np.vstack([units, climb(self._space, branch, model.score, np.vstack(starts), self._rng)])
+        return model, units

@@ -1,0 +1,50 @@
+"""What the forest is fitted on in place of the raw losses. Each function keeps the order of its losses."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from bodiag.space import Array
+
+
+def identity(losses: Array) -> Array:
+    return _bounded(losses)
+
+
+def scaled(losses: Array) -> Array:
+    """(y − L) / (max − min), where L lies as far below the minimum as the 5th percentile lies above it."""
+    heights, margin = _heights(losses)
+    return heights + margin
+
+
+def log_scaled(losses: Array) -> Array:
+    """ln((y − L) / (max − L)), which spreads out the best losses and squeezes the worst.
+
+    L is lowered by 10⁻¹⁰ of the range, so that a tie for the best stays finite whatever the loss's unit.
+    """
+    heights, margin = _heights(losses)
+    margin += 1e-10
+    return np.log((heights + margin) / (heights.max() + margin))
+
+
+def _heights(losses: Array) -> tuple[Array, float]:
+    """The losses on [0, 1], and their 5th percentile there."""
+    halves = _bounded(losses) / 2  # the range of two finite floats can overflow
+    heights = halves - halves.min()
+    heights /= heights.max() or 1.0
+    count = len(heights)
+    return heights, float(np.interp(0.05 * (count - 1), np.arange(count), np.sort(heights)))
+
+
+def _bounded(losses: Array) -> Array:
+    """NaN and +∞ become the largest finite loss, −∞ the smallest."""
+    losses = np.asarray(losses, dtype=float)
+    finite = losses[np.isfinite(losses)]
+    if len(finite) == len(losses):
+        return losses
+    low, high = (finite.min(), finite.max()) if len(finite) else (0.0, 0.0)
+    return np.nan_to_num(losses, nan=high, posinf=high, neginf=low)
+
+
+#: The values of `loss_transformer`.
+TRANSFORMS: dict[str | None, Callable[[Array], Array]] = {None: identity, "scaled": scaled, "log_scaled": log_scaled}
