@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from bodiag.space import Array, Choice, Config, Float, Int, Parameter, Space
 
-SEED = 42
+SEED, FOLD_SEED = 42, 0  # the post's seed, and the one that its library shuffles folds with
 CLASSIFIERS = ("liblinear_svc", "libsvm_svc", "logistic_regression", "random_forest")
 _LIBLINEAR_FORMS = {
     "dual_hinge": {"dual": True, "loss": "hinge"},
@@ -69,7 +69,7 @@ class Split:
 
         rest, test = train_test_split(np.arange(len(labels)), test_size=0.25, random_state=SEED)
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # a class with fewer rows than folds
-            fold = next(StratifiedKFold(5, shuffle=True, random_state=SEED).split(rest, labels[rest]))
+            fold = next(StratifiedKFold(5, shuffle=True, random_state=FOLD_SEED).split(rest, labels[rest]))
         train, validation = rest[fold[0]], rest[fold[1]]
         svm_train = train
         if svm_share < 1:
