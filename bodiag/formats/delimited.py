@@ -41,7 +41,7 @@ class _Layout:
     rows: list[list[str]]  # the first rows of data
 
 
-def read_frame(source: str | PathLike[str] | bytes) -> pd.DataFrame:
+def read_table(source: str | PathLike[str] | bytes) -> pd.DataFrame:
     """Any delimited text file, or its bytes, as a clean DataFrame with NaN or None in the gaps."""
     import pandas as pd
 

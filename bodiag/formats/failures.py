@@ -23,9 +23,13 @@ def explained(name: str) -> Iterator[None]:
     except OSError as error:
         raise InputError(f"Cannot read {name}: {str(error.strerror or error).lower()}.") from error
     except UnicodeError:
-        raise InputError(f'Cannot read {name}. It is not UTF-8 text. Save it as UTF-8 ("CSV UTF-8" in Excel).') from None
+        raise InputError(
+            f'Cannot read {name}. It is not UTF-8 text. Save it as UTF-8 ("CSV UTF-8" in Excel).'
+        ) from None
     except RecursionError:
         raise InputError(f"Cannot read {name}. Its lists or dicts are nested too deeply.") from None
     except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, sqlite3.Error) as error:
         cause = f"{error} is missing or unknown" if isinstance(error, KeyError) else str(error)[:200]
-        raise InputError(f"Cannot read {name}. It is damaged, or not laid out as its tool writes it: {cause}.") from error
+        raise InputError(
+            f"Cannot read {name}. It is damaged, or not laid out as its tool writes it: {cause}."
+        ) from error

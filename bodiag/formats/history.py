@@ -76,6 +76,14 @@ class History:
         )
 
 
+def set_aside(states: Any, infeasible: Any, settings: Settings) -> Any:
+    """Trials that broke a constraint did not fail, but none of them can be the best: they count as pruned."""
+    broke = np.asarray(infeasible, dtype=bool) & (np.asarray(states) == "complete")
+    if broke.any():
+        settings.say(f"Trials that broke a constraint ({broke.sum():,}) count as pruned.")
+    return np.where(broke, "pruned", states)
+
+
 def _if_any(cells: Any) -> Any:
     if cells is None:
         return None
@@ -89,8 +97,11 @@ def _usable(column: Column) -> Column:
         raise InputError(f"A parameter's name must be text, not {column.name!r}.")
     for label in column.labels or ():
         _check_depth(label)
-    if column.labels is not None or not np.isinf(column.data).any():
-        return column
+    return as_labels(column) if np.isinf(column.data).any() else column
+
+
+def as_labels(column: Column) -> Column:
+    """The same values, as choices without an order."""
     labelled = Column.of(column.name, [*cells_of(column), ""])
     return Column(column.name, labelled.data[:-1], (labelled.labels or ())[:-1])
 

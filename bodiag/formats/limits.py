@@ -4,7 +4,8 @@ from bodiag.errors import InputError
 from bodiag.run import MAX_TRIALS
 
 MEGABYTE = 2**20
-MAX_FILE_BYTES = 2048 * MEGABYTE  # of a text file; a database is not read whole
+MAX_FILE_BYTES = 2048 * MEGABYTE  # of a table or a JSON document, which are read whole
+MAX_LINES_BYTES = 8192 * MEGABYTE  # of JSON Lines
 MAX_UPLOAD_BYTES = 200 * MEGABYTE
 MAX_UNPACKED_BYTES = 500 * MEGABYTE  # of the run's files in a zip
 MAX_FILES = 250_000  # in a folder or a zip

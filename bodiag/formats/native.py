@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+import re
 import shutil
 import uuid
 from collections.abc import Iterator, Mapping
@@ -182,12 +183,17 @@ def _write_run(run: Run, path: Path, force: bool) -> None:
         writer.finish(run.best_metrics)
 
 
+def claims(head: bytes) -> bool:
+    return bool(re.match(rb'\s*\{.*"format"\s*:\s*"bodiag"', head))
+
+
 def read(path: Path, settings: Settings) -> Run:
     lines = read_lines(path, settings)
     header = decode(next(lines, None))
     if header is None:
         raise InputError("It holds no trials yet.")
     declared, about = from_header(header)
+    settings.identify("a run saved by bodiag", None)
     configs, notes = Collector(header.get("parameters", ())), Collector()
     rows: list[tuple[Any, ...]] = []
     errors = about["errors"] = {}
@@ -204,5 +210,7 @@ def read(path: Path, settings: Settings) -> Run:
     numbers, values, states, phases, budgets, seeds = zip(*rows, strict=True) if rows else ((),) * 6
     about["notes"] = {name: np.array(note.cells(), dtype=float) for name, note in notes.columns().items()}
     objectives, directions = {str(header["objective"]): values}, [as_direction(header["direction"])]
-    history = History(configs.columns(), objectives, directions, states, numbers, phases, budgets, seeds, declared, about)
+    history = History(
+        configs.columns(), objectives, directions, states, numbers, phases, budgets, seeds, declared, about
+    )
     return history.settle(settings)

@@ -40,7 +40,7 @@ def read_json(path: Path) -> Any:
 
 def read_lines(path: Path, settings: Settings) -> Iterator[Any]:
     """The values of a JSON Lines file. Only the last line may be broken: a crash or a live writer leaves it so."""
-    limits.check_bytes(path.stat().st_size, limits.MAX_FILE_BYTES)
+    limits.check_bytes(path.stat().st_size, limits.MAX_LINES_BYTES)
     broken = 0
     with path.open(encoding="utf-8-sig", errors="surrogateescape") as lines:
         for number, line in enumerate(lines, 1):

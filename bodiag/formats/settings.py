@@ -61,12 +61,18 @@ class Settings:
     study: str | None = None
     offered: dict[str, list[str]] = field(default_factory=dict, init=False)
     reading: list[str] = field(default_factory=list, init=False)
+    tool: str | None = field(default=None, init=False)
 
     def __post_init__(self) -> None:
         if self.direction is not None:
             self.direction = as_direction(self.direction)
         if isinstance(self.parameters, str):
             self.parameters = [name.strip() for name in self.parameters.split(",") if name.strip()]
+
+    def identify(self, title: str, tool: str | None) -> None:
+        """Name the format, in the first sentence."""
+        self.reading.insert(0, f"Read as {title}.")
+        self.tool = tool
 
     def say(self, sentence: str) -> None:
         """Add a sentence on how the source was read."""
@@ -98,7 +104,11 @@ class Settings:
         return likely[0]
 
     def pick_parameters(
-        self, candidates: Sequence[str], likely: Sequence[str], sure: bool = True, aliases: Mapping[str, str] | None = None
+        self,
+        candidates: Sequence[str],
+        likely: Sequence[str],
+        sure: bool = True,
+        aliases: Mapping[str, str] | None = None,
     ) -> list[str]:
         """The user's parameters, or else the `likely` ones if the reader is `sure` of them."""
         names = self.offered["parameters"] = list(dict.fromkeys([*likely, *candidates]))

@@ -1,0 +1,205 @@
+"""Table formats as data: which columns mark a tool, and what each column is for. To add a tool, add an entry.
+
+Each field that names columns is a regular expression for a whole name. Letter case does not count, and `_` stands for
+any separator: a space, dot, slash, dash or underscore.
+"""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cache
+
+from bodiag.run import Direction
+
+_NUMBER = r"number|(trial|iteration|evaluation)(_?(number|num|nr|no|id|index|idx))?_?#?|tid"
+_BOOKKEEPING = (
+    r"unnamed:.*|level_0|.*(?<![a-z])id|(run_|trial_|exp_|experiment_)?name|notes?|comments?|remarks?|tags?|user"
+    r"|host(name)?|worker|rank(ing)?|generation|(user|system)_attrs_.*|is_best|best_so_far|incumbent"
+    r"|date.*|.*(?<![a-z])(time|timestamp|duration|runtime|elapsed|seconds|secs?)(_?\(?(s|sec|ms|min|seconds)\)?)?"
+    r"|time_(taken|elapsed|total|spent).*|(created|started|finished|ended|updated)(_at)?"
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Dialect:
+    """The defaults describe a plain table."""
+
+    title: str = "a plain table"
+    tool: str | None = None
+    marks: tuple[str, ...] = ()  # each must match some column
+    unless: str = ""  # and this must match none
+
+    #: Parameters, with the name in the group. If no column matches, they are the columns that have no other use.
+    parameters: str = r"(?:params?|parameters|hyperparam(?:eter)?s|hparams|hps?|config)[./:](.+)"
+    #: The likely objectives, with any shorter name in the group. If no column matches, names such as `loss` decide.
+    objectives: str = r"(?:objective|target)(?:_value)?|value"
+    direction: Direction | None = None  # of the columns that `objectives` matches
+
+    number: str = _NUMBER
+    counter: str = (
+        r"iter|step|run|eval|id|index|no\.?|nr\.?|n|i|#|(run|experiment|eval|config)_(id|no|number)"  # if 1, 2, 3...
+    )
+    time: str = r"(datetime_)?start(ed)?(_time|_at)?|created(_at)?|timestamp|datetime(_datetime)?|date"
+    index: str = r"unnamed: \d+"
+    state: str = r"(trial_)?(state|status)"
+    phase: str = "phase"
+    budget: str = "budget|fidelity"
+    seed: str = "seed"
+    error: str = r"error|exception|(fail|status)_reason"
+    feasible: str = ""
+    seconds: str = r"seconds|(wall_?|run_?|train(ing)?_|fit_|eval_|elapsed_)?time(_s)?|duration(_s)?|elapsed"
+    study: str = r"study(_name)?"
+    ignore: str = _BOOKKEEPING
+
+    state_codes: tuple[str, ...] = ()  # what the states 0, 1, 2... mean
+    tracker: bool = False  # it lists whatever was run, by hand or not, and newest first
+    mixed: bool = False  # without prefixes, parameters cannot be told from results
+    only_parameters: bool = False  # every column with no other use is a parameter, whatever its name
+    indexes: bool = False  # a parameter of whole numbers holds positions in a list of choices
+    note: str = ""
+
+
+SKLEARN = Dialect(
+    title="scikit-learn's cv_results_",
+    tool="sklearn",
+    marks=("mean_test_.+", "param_.+"),
+    parameters="param_(.+)",
+    objectives="mean_test_(.+)",
+    direction="maximize",
+    number="",
+    counter="",
+    budget="n_resources",
+    seconds="",
+    ignore=r"unnamed:.*|iter|params|(split\d+|std|rank)_.*",
+)
+RAY = Dialect(
+    title="Ray Tune's results",
+    tool="ray",
+    marks=("config_.+", "trial_id|training_iteration|logdir|time_total_s|experiment_tag"),
+    parameters=r"config_(?!__)(.+)",
+    objectives="",
+    number="",
+    counter="",
+    time="timestamp",
+    budget="training_iteration",
+    seconds="time_total_s",
+    seed="",
+    ignore=_BOOKKEEPING + "|done|pid|node_ip|logdir|experiment_tag|.*checkpoint.*|time_.*|.*_(since_restore|total)",
+)
+HYPEROPT_TRIALS = Dialect(
+    title="hyperopt's Trials",
+    tool="hyperopt",
+    marks=(r"(misc_)?vals\..+", "(result_)?loss"),
+    parameters=r"(?:misc_)?vals\.(.+)",
+    objectives="(?:result_)?(loss)",
+    direction="minimize",
+    state="(result_)?status",
+    ignore=_BOOKKEEPING + "|state|version|misc_.*",
+    indexes=True,
+    note="hyperopt records each hp.choice as a position in its list, not as the value.",
+)
+PLAIN = Dialect()
+
+DIALECTS = (
+    SKLEARN,
+    Dialect(
+        title="MLflow's runs",
+        tool="mlflow",
+        marks=(r"run_id|artifact_uri|tags\.mlflow\..+|metrics\..+", r"artifact_uri|source_(type|name)|params\..+"),
+        unless=_NUMBER,
+        parameters=r"params_(.+)",
+        objectives=r"metrics_(.+)",
+        counter="",
+        seed="",
+        seconds="",
+        ignore=_BOOKKEEPING + "|tags_.*|artifact_uri|source_(type|name)|lifecycle_stage|version|models|description",
+        tracker=True,
+        mixed=True,
+    ),
+    Dialect(
+        title="Optuna's table of trials",
+        tool="optuna",
+        marks=("params(?![./])_.+", "values?(_.+)?|number|datetime_start"),
+        parameters="params_(.+)",
+        objectives="values?(?:_(.+))?",
+        seconds="",
+        state_codes=("running", "complete", "pruned", "failed", "waiting"),
+        ignore=r"unnamed:.*|system_attrs_.*|intermediate_values_.*|distributions_.*|trial_id|duration",
+    ),
+    RAY,
+    Dialect(
+        title="Ax's table of trials",
+        tool="ax",
+        marks=("trial_index", "arm_name|generation_(method|node)"),
+        phase="generation_method|generator_model|generation_node",
+        feasible="is_feasible",
+        seed="",
+        ignore=_BOOKKEEPING + "|arm_name|reason|generation_.*|.*_sem",
+    ),
+    Dialect(
+        title="Weights & Biases' table of runs",
+        tool="wandb",
+        marks=("name|id", "sweep|_wandb.*|created"),
+        unless=_NUMBER,
+        objectives="",
+        counter="",
+        seed="",
+        seconds="",
+        ignore=_BOOKKEEPING + "|sweep|group|job_type|description|commit|github|gpu_(count|type)|_.*",
+        tracker=True,
+        mixed=True,
+    ),
+    HYPEROPT_TRIALS,
+    Dialect(
+        title="bayes_opt's log",
+        tool="bayes_opt",
+        marks=("target", r"params\..+"),
+        objectives="target",
+        direction="maximize",
+        time="",
+        feasible="allowed",
+        seconds="",
+    ),
+    Dialect(
+        title="a log in hyperopt's style",
+        tool="hyperopt",
+        marks=("loss", r"(params|hyperparameters)\..+", "iteration|status|tid"),
+        objectives="loss",
+        direction="minimize",
+    ),
+    Dialect(
+        title="bodiag's table of trials",
+        marks=("trial", "loss|value", "state", "phase"),
+        parameters="",
+        objectives="loss|value",
+        number="trial",
+        counter="",
+        time="",
+        state="state",
+        seconds="",
+        study="",
+        ignore="unnamed:.*",
+        only_parameters=True,
+    ),
+    Dialect(title="a table of named runs", marks=("(run_)?name",), unless=_NUMBER, tracker=True),
+)
+
+
+@cache
+def pattern(source: str) -> re.Pattern[str]:
+    return re.compile(source.replace("_", r"[\s_./-]"), re.IGNORECASE | re.DOTALL)
+
+
+def matching(source: str, names: Iterable[str]) -> list[str]:
+    return [name for name in names if source and pattern(source).fullmatch(name)]
+
+
+def short_name(source: str, name: str) -> str:
+    """The part of a name that lies in the pattern's group."""
+    match = pattern(source).fullmatch(name)
+    return match[1] if match and match.lastindex else name
+
+
+def dialect_of(names: list[str]) -> Dialect:
+    fits = (d for d in DIALECTS if all(matching(mark, names) for mark in d.marks) and not matching(d.unless, names))
+    return next(fits, PLAIN)

@@ -1,0 +1,85 @@
+"""Dicts that were written into a cell as Python text. They are parsed, never evaluated."""
+
+import ast
+import re
+import warnings
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+import orjson
+
+from bodiag.errors import InputError
+from bodiag.formats.records import Collector, cells_of, flatten
+from bodiag.formats.table import Table
+from bodiag.run import INACTIVE
+
+_HOLDERS = re.compile(r"params?|parameters|hyperparam(eter)?s|hparams|config|summary|metrics|result|misc|vals", re.I)
+_START = re.compile(r"\{|OrderedDict\(")
+_REPR = re.compile(r"(?<=: )<[^<>]*(?:<[^<>]*>[^<>]*)*>")  # <function relu at 0x7f...>
+_JSON_WORDS = {"': None": "': null", "': True": "': true", "': False": "': false", "'": '"'}
+_NAMES = {"nan": float("nan"), "inf": float("inf"), "true": True, "false": False, "null": None}
+_LONGEST = 100_000
+
+
+def expand(table: Table) -> None:
+    """Replace each column of dicts, such as `params`, by one column a key: `params.lr`."""
+    for name in filter(_HOLDERS.fullmatch, table.names):
+        first = next(iter(table.sample(name).labels or ()), None)
+        if isinstance(first, Mapping) or (isinstance(first, str) and _START.match(first)):
+            collector = Collector()
+            for row, cell in enumerate(cells_of(table[name]), 1):
+                collector.add(flat_record(_as_dict(cell, name, row), f"{name}."))
+            table.replace(name, collector.columns())
+
+
+def flat_record(record: Mapping[Any, Any], prefix: str = "") -> dict[str, Any]:
+    """Flatten a record. Under `vals`, hyperopt keeps each value in a list, which is empty when it is inactive."""
+    flat = flatten(record, prefix)
+    for name in [name for name, value in flat.items() if type(value) is list and "vals." in name and len(value) < 2]:
+        flat[name] = flat[name][0] if flat[name] else INACTIVE
+    return flat
+
+
+def _as_dict(cell: Any, name: str, row: int) -> Mapping[Any, Any]:
+    if cell is INACTIVE or cell is None:
+        return {}
+    value = _parse(cell) if isinstance(cell, str) and len(cell) <= _LONGEST else cell
+    if not isinstance(value, Mapping):
+        raise InputError(f"In row {row:,}, {name} is not a dict like those around it. Mend or delete that row.")
+    return value
+
+
+def _parse(text: str) -> Any:
+    quick = text
+    if '"' not in text:
+        for python, json in _JSON_WORDS.items():
+            quick = quick.replace(python, json)
+    with suppress(orjson.JSONDecodeError):
+        return orjson.loads(quick)
+    with suppress(SyntaxError, ValueError, MemoryError), warnings.catch_warnings(action="ignore"):
+        quoted = _REPR.sub(lambda match: repr(re.sub(r" at 0x\w+", "", match[0])), text)
+        return _value(ast.parse(quoted, mode="eval").body)
+    return None
+
+
+def _value(node: ast.expr) -> Any:
+    """A literal's value. Anything else, such as `Ridge(alpha=1)`, stays text."""
+    match node:
+        case ast.Dict(keys, values):
+            return {str(_value(key)): _value(value) for key, value in zip(keys, values, strict=True) if key}
+        case ast.List(items):
+            return [_value(item) for item in items]
+        case ast.Tuple(items):
+            return tuple(_value(item) for item in items)
+        case ast.Call(ast.Name("OrderedDict"), [inner]):
+            return dict(_value(inner))
+        case ast.Call(ast.Attribute(ast.Name("np")), [inner]):  # np.float64(0.1)
+            return _value(inner)
+        case ast.Name(word) if word in _NAMES:
+            return _NAMES[word]
+        case ast.Constant(int() | float() | str() | None as value):
+            return value
+        case ast.UnaryOp(ast.USub(), inner) if isinstance(number := _value(inner), int | float):
+            return -number
+    return ast.unparse(node)
