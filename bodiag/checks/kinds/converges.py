@@ -1,0 +1,47 @@
+"""It beats random search on a bowl of two floats within 200 trials.
+
+Null: at least nine runs in ten reach a gain of 1.5. It fails when five of ten do not (binomial test).
+"""
+
+from statistics import median
+
+from scipy.special import bdtrc
+
+from bodiag.checks.contrast import gain_evidence, times
+from bodiag.checks.experiment import HORIZON
+from bodiag.checks.lab import PILOTS, Lab, Outcome, Steps, typical
+from bodiag.checks.landscapes import Bowl
+
+ENOUGH, CLEAR = 1.5, 3.0
+
+
+def examine(lab: Lab) -> Steps[Outcome]:
+    length, _ = yield from lab.pace()
+    for count in (PILOTS, 6, 10):
+        traces = yield [lab.ordinary(number, length if count == PILOTS else HORIZON) for number in range(count)]
+        gains = [trace.gain for trace in traces]
+        misses = sum(gain < ENOUGH for gain in gains)
+        if misses >= 5 or sorted(gains)[count // 6] >= CLEAR:
+            break
+    example = typical(traces, lambda trace: trace.gain)
+    evidence = gain_evidence({f"{len(example.trials)} trials on a bowl": gains})
+    seen = (
+        f"On a bowl of two floats, its gain over random search after {len(example.trials)} trials was "
+        f"{times(gains)} (median of {count} runs)."
+    )
+    expected = "a gain well above 1×: its best trials should be far rarer than random search's."
+    if misses < 5:
+        cause = "a long warm-up, a large population, or steps that shrink too early or not at all."
+        return Outcome("pass" if median(gains) >= 2 else "warn", seen, expected, cause, [example], evidence=evidence)
+
+    bowl = example.experiment.landscape
+    assert isinstance(bowl, Bowl)
+    [moved] = yield [example.experiment.but(landscape=Bowl(bowl.space, (1 - bowl.at[0], 1 - bowl.at[1])))]
+    if blind := moved.configs == example.configs:
+        seen += " It proposed the very same trials when the optimum was moved."
+        cause = "the losses never reach its proposals: warm-up does not end, or the model is constant or unused."
+    else:
+        cause = "losses are paired with the wrong configs, the model learns nothing, or the search freezes too early."
+    p_value = float(bdtrc(misses - 1, count, 0.1))
+    explained_by = () if blind else ("every-parameter", "position-bias")
+    return Outcome("fail", seen, expected, cause, [example], evidence=evidence, p_value=p_value, unless=explained_by)

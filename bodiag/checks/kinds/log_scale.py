@@ -1,0 +1,68 @@
+"""A log range is searched on a log scale, in warm-up and after it.
+
+Null for warm-up: at most half of all runs open in the top third of the decades (sign test). Null for the model: it
+does as well on a log range as on the same bowl on a linear one (rank test).
+"""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+from scipy.special import bdtrc
+
+from bodiag.checks.contrast import conclude, contrasts, gain_scale
+from bodiag.checks.experiment import Experiment
+from bodiag.checks.lab import ALPHA, Lab, Outcome, Steps
+from bodiag.checks.landscapes import Bowl
+from bodiag.checks.results import Evidence
+from bodiag.space import Float, Int, Space
+
+SEEDS, OPENING = 16, 5
+_TOP = 2 / 3
+
+
+def examine(lab: Lab) -> Steps[Outcome]:
+    floats = [Float("rate", 1e-8, 1, log=True), Float("penalty", 1e-4, 1e4, log=True)]
+    parameters = yield from lab.supported(floats, Int("width", 1, 10**6, log=True))
+    if floats[0] not in parameters:
+        return Outcome("skipped", "It does not support log ranges.")
+    everything = Bowl(Space(*parameters), (0.3,) * len(parameters))
+    openings = yield [Experiment(everything, lab.seed(number), OPENING) for number in range(SEEDS)]
+    starts = {p.name: [float(np.median(t.units[:, j])) for t in openings] for j, p in enumerate(parameters)}
+    for p in parameters:
+        high = sum(start > _TOP for start in starts[p.name])
+        if (p_value := float(bdtrc(high - 1, SEEDS, 0.5))) <= ALPHA / len(parameters):
+            assert isinstance(p, Float | Int)
+            return Outcome(
+                "fail",
+                f"On a log range from {p.low:g} to {p.high:g}, {high} of {SEEDS} runs opened in the top third of the "
+                "decades.",
+                "as many trials in each decade as in any other.",
+                f"log=True is ignored when {type(p).__name__} values are drawn. Draw their logarithm uniformly.",
+                (yield [Experiment(everything, lab.seed(0), 40)]),
+                f"sorted(trace.values({p.name!r}))",
+                Evidence("where a run opens, as a share of the decades", starts, 0.5, "a log-uniform draw"),
+                p_value,
+                p.name,
+                unless=("position-bias",),
+            )
+
+    def on_log_ranges(number: int) -> Experiment:
+        at = lab.rng("log-scale", number).uniform(0.25, 0.38, 2).round(4)
+        return Experiment(Bowl(Space(*floats), tuple(at.tolist())), lab.seed(number), length)
+
+    length, usual = yield from lab.pace()
+    seen = "It draws evenly over the decades of a log range."
+    if usual < 1.5:
+        evidence = Evidence("where a run opens, as a share of the decades", starts, 0.5, "a log-uniform draw")
+        return Outcome("pass", seen, evidence=evidence)
+    label, control = "on log ranges", partial(lab.ordinary, trials=length)
+    found = yield from contrasts({label: on_log_ranges}, control, gain_scale(usual))
+    outcome = conclude(
+        found,
+        ("on linear ranges", [trace.first(length).gain for trace in (yield from lab.pilots())]),
+        f"{seen[:-1]}, and finds an optimum in the low ones.",
+        "the same gain, since the bowl is the same on a log scale.",
+        {label: "its model or its steps work on the raw values. Take logarithms first, and undo that last."},
+    )
+    return replace(outcome, unless=("converges", "position-bias", "every-parameter"))

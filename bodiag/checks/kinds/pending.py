@@ -1,0 +1,63 @@
+"""Several asks before a tell give different points, and tells may come in any order.
+
+Null for batches: proposals have a density, so that none is given twice. Null for the order: it does as well as when
+each ask is answered at once (rank test).
+"""
+
+from functools import partial
+from statistics import median
+
+import numpy as np
+
+from bodiag.checks.contrast import conclude, contrasts, gain_scale
+from bodiag.checks.experiment import BATCH, Experiment, Trace
+from bodiag.checks.lab import Lab, Outcome, Steps, typical
+from bodiag.checks.results import Evidence
+
+TOO_MANY = 0.4
+
+
+def duplicated(trace: Trace) -> float:
+    """The share of asks that repeat a pending trial, in the worse half of the run. Converged batches do not count."""
+    shares = []
+    for start in range(0, len(trace.trials), BATCH):
+        batch = trace.units[start : start + BATCH]
+        converged = np.median(trace.rarity[start : start + BATCH]) < 1e-10
+        shares.append(0.0 if converged else 1 - len(np.unique(batch.round(10), axis=0)) / len(batch))
+    return float(max(np.mean(half) for half in np.array_split(shares, 2)))
+
+
+def examine(lab: Lab) -> Steps[Outcome]:
+    length, usual = yield from lab.pace()
+
+    def batched(number: int) -> Experiment:
+        return lab.ordinary(number, length - length % BATCH).but(order="batches")
+
+    def lagged(number: int) -> Experiment:
+        return lab.ordinary(number, length).but(order="lagged")
+
+    traces = (yield [batched(0), lagged(0)])[:1]
+    if duplicated(traces[0]) > TOO_MANY / 2:
+        traces = yield [batched(number) for number in range(3)]
+    shares = [duplicated(trace) for trace in traces]
+    duplicates = Outcome(
+        "fail" if min(shares) > TOO_MANY else "warn",
+        f"Asked {BATCH} times before any tell, {median(shares):.0%} of its proposals repeated a pending one.",
+        f"{BATCH} different points.",
+        "a proposal depends only on the results so far. Draw fresh candidates on each ask, or remember what is pending.",
+        [typical(traces, duplicated)],
+        f"*trace.configs[-{BATCH}:], sep='\\n'",
+        Evidence("share of asks that repeat a pending trial", {f"batches of {BATCH}": shares}),
+    )
+    if duplicates.status == "fail":
+        return duplicates
+    label = "with tells out of order"
+    found = yield from contrasts({label: lagged}, partial(lab.ordinary, trials=length), gain_scale(usual))
+    outcome = conclude(
+        found,
+        ("with each ask answered at once", [trace.first(length).gain for trace in (yield from lab.pilots())]),
+        f"It gave different points in batches of {BATCH}, and converged with tells out of order.",
+        "a like gain, since only three trials were pending at a time.",
+        {label: "it credits each loss to the latest or the oldest ask. Use the config that tell receives."},
+    )
+    return duplicates if outcome.status == "pass" and median(shares) > TOO_MANY / 2 else outcome

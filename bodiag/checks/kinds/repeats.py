@@ -1,0 +1,86 @@
+"""It does not propose one point again and again.
+
+Null: proposals have a density, so that none repeats. Sound methods come back to a point now and then, to a corner
+when they clip, and to one point once their steps have shrunk to nothing; those repeats are allowed for.
+"""
+
+from collections import Counter
+from itertools import groupby
+from statistics import median
+
+import numpy as np
+
+from bodiag.checks.experiment import Experiment, Trace
+from bodiag.checks.lab import Lab, Outcome, Steps, typical
+from bodiag.checks.landscapes import Bowl
+from bodiag.checks.results import Evidence
+from bodiag.space import Int, Space
+
+STREAK = 5
+GRID_TRIALS = 100
+_SHOWS = "len(trace.configs), 'trials,', len(set(map(str, trace.configs))), 'different'"
+
+
+def visits(trace: Trace) -> list[int]:
+    """For each trial, how often its point had been proposed before, without the repeats that are allowed for."""
+    points = np.unique(trace.units, axis=0)
+    gaps = np.abs(points[:, None] - points).max(axis=2)
+    collapsed = (gaps < 1e-7).sum(axis=1) > 2
+    cornered = np.isin(points, (0, 1)).all(axis=1) & (len(points) > STREAK)
+    excused = set(map(tuple, points[collapsed | cornered].tolist()))
+    seen: Counter[tuple[float, ...]] = Counter()
+    counts = []
+    for point in map(tuple, trace.units.tolist()):
+        counts.append(seen[point])
+        seen[point] += point not in excused
+    return counts
+
+
+def share(trace: Trace) -> float:
+    return float(np.mean(np.array(visits(trace)) > 0))
+
+
+def stuck(trace: Trace) -> bool:
+    counts = np.array(visits(trace))
+    in_a_row = groupby(zip(trace.configs, counts, strict=True), key=lambda pair: pair[0])
+    streak = max(sum(count > 0 for _, count in group) for _, group in in_a_row)
+    late = counts[trace.late]
+    return bool(streak >= STREAK or np.mean(late > 0) >= 0.45 or np.mean(late > 1) >= 0.18)
+
+
+def examine(lab: Lab) -> Steps[Outcome]:
+    traces = yield from lab.pilots()
+    if any(map(stuck, traces)) and not all(map(stuck, traces)):
+        traces = yield from lab.pilots(6)
+    groups = {"two floats": [share(trace) for trace in traces]}
+    evidence = Evidence("share of trials that repeat an earlier one", groups)
+    if culprits := [trace for trace in traces if stuck(trace)]:
+        example = typical(culprits, share)
+        return Outcome(
+            "fail" if len(culprits) >= len(traces) * 2 / 3 else "warn",
+            f"In {len(culprits)} of {len(traces)} runs on two floats it kept proposing the same points: in one, "
+            f"{share(example):.0%} of trials were repeats, and a point came up {max(visits(example)) + 1} times.",
+            "a new point each time, since a second look at a point tells nothing new.",
+            "a random generator is seeded afresh on each ask, the candidates are drawn only once, or it returns its "
+            "best trial instead of a point near it.",
+            [example],
+            _SHOWS,
+            evidence,
+            unless=("direction",),
+        )
+    if grid := (yield from lab.supported([Int("i", 1, 20), Int("j", 1, 20)])):
+        [trace] = yield [Experiment(Bowl(Space(*grid), (0.325, 0.675)), lab.seed(0), GRID_TRIALS)]
+        wasted = 1 - len(np.unique(trace.units, axis=0)) / GRID_TRIALS
+        groups["20 × 20 integers"] = [wasted]
+        if wasted > 0.3:  # five standard deviations above random search
+            return Outcome(
+                "warn",
+                f"On a grid of 20 × 20 integers, {wasted:.0%} of {GRID_TRIALS} trials repeated an earlier one.",
+                "about 11%, as in random search, or fewer.",
+                "it does not remember which points it has tried. That wastes trials unless the loss is noisy.",
+                [trace],
+                _SHOWS,
+                evidence,
+            )
+    seen = f"On two floats, {median(groups['two floats']):.0%} of its trials were repeats."
+    return Outcome("pass", seen, traces=[typical(traces, share)], evidence=evidence)

@@ -1,0 +1,96 @@
+"""What the checks share. A check is a generator function: it yields experiments, and is sent their traces."""
+
+import zlib
+from collections.abc import Callable, Generator, Iterable, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+
+from bodiag.checks.experiment import HORIZON, Experiment, Trace
+from bodiag.checks.landscapes import Bowl
+from bodiag.checks.results import Evidence, Status
+from bodiag.space import Float, Parameter, Space
+
+T = TypeVar("T")
+Steps = Generator[Sequence[Experiment], list[Trace], T]
+
+#: The chance of a false failure that each statistical test allows itself, each time that it looks.
+ALPHA = 0.002
+PILOTS = 3
+SQUARE = Space(Float("x", 0, 1), Float("y", 0, 1))
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A check's conclusion. The last of `traces` is the run to look at."""
+
+    status: Status
+    seen: str
+    expected: str = ""
+    cause: str = ""
+    traces: Sequence[Trace] = ()
+    shows: str = "trace.gain"  # an expression whose value, for each of the traces, shows the trouble
+    evidence: Evidence | None = None
+    p_value: float | None = None
+    parameter: str | None = None
+    unless: tuple[str, ...] = ()  # checks whose failure would explain this outcome
+
+
+@dataclass(frozen=True)
+class Probe(Experiment):
+    """An experiment that only builds the optimiser and asks once, to learn whether it supports a space."""
+
+    trials: int = 1
+
+
+class Lab:
+    """Seeds, spaces and ordinary runs. A run that several checks ask for is made once."""
+
+    def __init__(self, seed: int) -> None:
+        self._seed = seed
+
+    def rng(self, purpose: str, number: int = 0) -> np.random.Generator:
+        return np.random.default_rng([self._seed, zlib.crc32(purpose.encode()), number])
+
+    def seed(self, number: int) -> int:
+        """The optimiser's seed for the run of this number."""
+        return int(self.rng("seed").integers(1, 10_000)) * 100 + number
+
+    def ordinary(self, number: int, trials: int = HORIZON) -> Experiment:
+        """A bowl on the unit square, with its optimum neither at the centre nor near a bound."""
+        rng = self.rng("ordinary", number)
+        at = 0.5 + rng.choice([-1, 1], 2) * rng.uniform(0.12, 0.25, 2)
+        return Experiment(Bowl(SQUARE, tuple(at.round(4).tolist())), self.seed(number), trials)
+
+    def pilots(self, count: int = PILOTS) -> Steps[list[Trace]]:
+        return (yield [self.ordinary(number) for number in range(count)])
+
+    def pace(self) -> Steps[tuple[int, float]]:
+        """How long a run must be for this optimiser to leave random search well behind, and its usual gain by then."""
+        pilots = yield from self.pilots()
+
+        def gains(length: int) -> list[float]:
+            return [pilot.first(length).gain for pilot in pilots]
+
+        lengths = (100, 150, HORIZON)
+        enough = (length for length in lengths if min(gains(length * 3 // 4)) > 4 and np.median(gains(length)) > 12)
+        length = next(enough, max(lengths, key=lambda length: float(np.prod(gains(length)))))
+        return length, float(np.median(gains(length)))
+
+    def supported(self, *groups: Sequence[Parameter] | Parameter) -> Steps[list[Parameter]]:
+        """Those of these parameters, or groups of them, whose kinds the optimiser takes."""
+        lists = [group if isinstance(group, Sequence) else [group] for group in groups]
+        floats = yield from self._takes([SQUARE])
+        base = SQUARE.parameters if floats[0] else ()
+        taken = yield from self._takes(Space(*base, *group) for group in lists)
+        return [p for group, yes in zip(lists, taken, strict=True) if yes for p in group]
+
+    def _takes(self, spaces: Iterable[Space]) -> Steps[list[bool]]:
+        traces = yield [Probe(Bowl(space, (0.5,) * len(space)), self.seed(0)) for space in spaces]
+        return [trace.fault is None for trace in traces]
+
+
+def typical(traces: Sequence[Trace], measure: Callable[[Trace], float]) -> Trace:
+    """The trace whose measure is the median."""
+    return sorted(traces, key=measure)[(len(traces) - 1) // 2]

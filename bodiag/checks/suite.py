@@ -1,0 +1,188 @@
+"""Runs the checks side by side, in rounds, so that the result does not depend on how many cores there are."""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+
+from bodiag.checks.experiment import Experiment, Trace
+from bodiag.checks.lab import Lab, Outcome, Probe, Steps
+from bodiag.checks.pool import Cancelled, Pool
+from bodiag.checks.registry import CHECKS
+from bodiag.checks.reproduce import script
+from bodiag.checks.results import CheckReport, CheckResult
+from bodiag.checks.trouble import outcome_of_fault
+from bodiag.checks.worker import REHEARSAL
+from bodiag.errors import InputError, whole_number
+from bodiag.generators.registry import GeneratorLike, generator_name, settings_of
+from bodiag.space import is_number
+
+MAX_TRIALS = 8_000
+Runner = Callable[[Sequence[Experiment]], list[Trace]]
+
+
+def check(
+    generator: GeneratorLike,
+    seed: int = 0,
+    *,
+    jobs: int | None = None,
+    timeout: float = 20,
+    progress: Callable[[int, int], object] | None = None,
+    cancel: Callable[[], bool] | None = None,
+    **options: Any,
+) -> CheckReport:
+    """Run every check on a class with ask and tell, a function that builds one, or a built-in's name.
+
+    `options` go to the generator, which runs in `jobs` other processes (default: one a core). It counts as hung when
+    a trial takes over `timeout` seconds and over 20 times its slowest so far. `progress(trials done, trials expected)`
+    is called meanwhile, and the suite ends early once `cancel()` is true. The same seed gives the same result.
+
+    >>> [result.name for result in check("random").failures]
+    ['converges']
+    """
+    from joblib import cpu_count
+
+    suite = Suite(whole_number("seed", seed, 0))
+    jobs = cpu_count() if jobs is None else whole_number("jobs", jobs, 1)
+    if not (is_number(timeout) and 0 < timeout <= 86_400):
+        raise InputError(f"timeout must be a number of seconds above 0 and up to a day, not {timeout!r}.")
+    settings_of(generator, **options)
+
+    def tick(done: int) -> None:
+        if progress:
+            progress(done, max(done, suite.expected_trials))
+        if cancel and cancel():
+            raise Cancelled
+
+    with suppress(Cancelled), Pool(generator, options, jobs, timeout, tick) as pool:
+        suite.run(pool)
+    if progress:
+        progress(suite.spent, suite.spent)
+    return suite.report(generator, options)
+
+
+class Suite:
+    """Starts each check once those that it needs are done, and serves its experiments within the budget."""
+
+    def __init__(self, seed: int) -> None:
+        self.spent = 0
+        self._seed, self._lab = seed, Lab(seed)
+        self._outcomes: dict[str, Outcome] = {}
+        self._running: dict[str, tuple[Steps[Outcome], Sequence[Experiment]]] = {}
+        self._traces: dict[Experiment, Trace] = {}  # the longest of each run, whose start serves for shorter ones
+
+    @property
+    def expected_trials(self) -> int:
+        return min(self.spent + 250 * (len(CHECKS) - len(self._outcomes) - len(self._running)), MAX_TRIALS)
+
+    def run(self, runner: Runner) -> None:
+        while self._start_ready() or self._running:
+            wanted = self._grant()
+            for experiment, trace in zip(wanted, runner(wanted), strict=True):
+                self._traces[_any_length(experiment)] = trace
+            for name, (steps, experiments) in list(self._running.items()):
+                self._serve(name, steps, [self._trace(experiment) for experiment in experiments])
+
+    def _start_ready(self) -> bool:
+        ready = [
+            name
+            for name, entry in CHECKS.items()
+            if name not in self._outcomes and name not in self._running and set(entry.needs) <= set(self._outcomes)
+        ]
+        for name in ready:
+            if root := self._failed_need(name):
+                self._outcomes[name] = Outcome("skipped", f"Fix {root} first: this check depends on it.")
+            else:
+                self._advance(name, CHECKS[name].examine(self._lab), None)
+        return bool(ready)
+
+    def _failed_need(self, name: str) -> str | None:
+        for need in CHECKS[name].needs:
+            if root := self._failed_need(need) or self._root(need):
+                return root
+        return None
+
+    def _root(self, name: str) -> str | None:
+        """If this check failed, the check that names the cause."""
+        outcome = self._outcomes.get(name)
+        if outcome is None or outcome.status != "fail":
+            return None
+        return next(filter(None, map(self._root, outcome.unless)), name)
+
+    def _grant(self) -> list[Experiment]:
+        """This round's new experiments, longest first. A check that the budget cannot cover ends here."""
+        granted: dict[Experiment, Experiment] = {}
+        for name, (_, experiments) in list(self._running.items()):
+            plan = dict(granted)
+            for e in experiments:
+                key = _any_length(e)
+                if not self._known(e) and (key not in plan or plan[key].trials < e.trials):
+                    plan[key] = e
+            if self.spent + _cost(*plan.values()) <= MAX_TRIALS:
+                granted = plan
+            else:
+                del self._running[name]
+                self._outcomes[name] = Outcome("warn", f"The suite's {MAX_TRIALS:,} trials did not settle this check.")
+        self.spent += _cost(*granted.values())
+        return sorted(granted.values(), key=lambda e: -e.trials)
+
+    def _known(self, experiment: Experiment) -> bool:
+        trace = self._traces.get(_any_length(experiment))
+        return trace is not None and (trace.fault is not None or len(trace.trials) >= experiment.trials)
+
+    def _trace(self, experiment: Experiment) -> Trace:
+        trace = self._traces[_any_length(experiment)]
+        return trace if trace.fault or trace.experiment == experiment else trace.first(experiment.trials)
+
+    def _serve(self, name: str, steps: Steps[Outcome], traces: list[Trace]) -> None:
+        del self._running[name]
+        for trace in traces:
+            if trace.fault is None or (trace.fault.kind == "unsupported" and isinstance(trace.experiment, Probe)):
+                continue
+            if trace.fault.kind == "refused" and len(self._traces) == 1:  # a bad option, or a missing extra
+                raise InputError(trace.fault.message)
+            self._outcomes[name] = outcome = outcome_of_fault(trace)
+            if outcome.status == "fail" and trace.experiment.plain and name != "in-space":
+                if not self._root("in-space"):
+                    self._outcomes["in-space"] = outcome
+                self._outcomes[name] = Outcome("skipped", "Fix in-space first: this check depends on it.")
+            return
+        self._advance(name, steps, traces)
+
+    def _advance(self, name: str, steps: Steps[Outcome], traces: list[Trace] | None) -> None:
+        try:
+            self._running[name] = steps, next(steps) if traces is None else steps.send(traces)
+        except StopIteration as stop:
+            self._outcomes[name] = stop.value
+
+    def report(self, generator: GeneratorLike, options: Mapping[str, Any]) -> CheckReport:
+        results = tuple(self._result(name, generator, options) for name in CHECKS)
+        cancelled = len(self._outcomes) < len(CHECKS)
+        return CheckReport(generator_name(generator), self._seed, self.spent, results, cancelled)
+
+    def _result(self, name: str, generator: GeneratorLike, options: Mapping[str, Any]) -> CheckResult:
+        outcome = self._outcomes.get(name, Outcome("skipped", "Cancelled."))
+        if outcome.status in ("fail", "warn") and (root := next(filter(None, map(self._root, outcome.unless)), None)):
+            outcome = Outcome("skipped", f"Fix {root} first: it would explain what this check saw.")
+        shown = outcome.traces[-1] if outcome.traces else None
+        troubled = outcome.status in ("fail", "warn")
+        return CheckResult(
+            name=name,
+            status=outcome.status,
+            seen=outcome.seen,
+            expected=outcome.expected if troubled else "",
+            cause=outcome.cause if troubled else "",
+            reproduce=script(generator, options, outcome) if troubled and shown else "",
+            traceback=shown.fault.traceback if shown and shown.fault else "",
+            p_value=outcome.p_value,
+            evidence=outcome.evidence,
+            run=shown.to_run(f"{generator_name(generator)}, {name} check") if shown and shown.trials else None,
+            parameter=outcome.parameter,
+        )
+
+
+def _any_length(experiment: Experiment) -> Experiment:
+    return experiment.but(trials=0)
+
+
+def _cost(*experiments: Experiment) -> int:
+    return sum(e.trials + REHEARSAL * e.isolated for e in experiments)
