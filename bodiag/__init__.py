@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from bodiag.formats import Recorder as Recorder
     from bodiag.formats import load as load
     from bodiag.generators import generator as generator
+    from bodiag.generators.adapters import from_optuna as from_optuna
     from bodiag.problems import Problem as Problem
     from bodiag.problems import problem as problem
     from bodiag.run import Run as Run
@@ -36,6 +37,7 @@ _HOMES = {
     "check": "checks",
     "compare": "experiments",
     "diagnose": "diagnostics",
+    "from_optuna": "generators.adapters",
     "generator": "generators",
     "load": "formats",
     "optimize": "engine",

@@ -133,7 +133,10 @@ class Float(_Range):
     """A real number from `low` to `high` inclusive, optionally on a log scale or in steps from `low`."""
 
     def from_number(self, number: float) -> float:
-        return number if self.step is None else min(max(float(f"{number:.14g}"), self.low), self.high) + 0.0
+        if self.step is None:
+            return number
+        tidy = round(float(f"{number:.14g}"), 11 - math.floor(math.log10(self.step)))  # 0.3, not 0.30000000000000004
+        return min(max(tidy, self.low), self.high) + 0.0
 
 
 @dataclass(frozen=True)

@@ -1,1 +1,24 @@
-"""The diagnose page."""
+"""The two verdicts, the evidence for them, and the trials."""
+
+import streamlit as st
+from bodiag.plots.evidence import evidence_charts
+
+from bodiag import summary
+from bodiag.report.diagnosis import overview_charts
+from bodiag.ui import doubt, shelf, show, trials
+
+diagnosis = shelf.chosen_run()
+show.title(diagnosis.run.name, summary.overview(diagnosis))
+verdict = st.container()
+diagnosis = doubt.settle(diagnosis)
+with verdict:
+    show.diagnosis_part("verdict", diagnosis)
+
+st.header("Evidence", anchor=False)
+show.charts(overview_charts(diagnosis))
+show.charts(evidence_charts(diagnosis))
+show.diagnosis_part("tests", diagnosis)
+show.diagnosis_part("reading", diagnosis)
+
+st.header("Trials", anchor=False)
+trials.table(diagnosis.run)

@@ -1,1 +1,49 @@
-"""The transforms page."""
+"""What a loss transform does to the losses, to SMAC's model, and to the run."""
+
+import dataclasses
+
+import streamlit as st
+
+from bodiag.experiments.transforms import TRIALS, run_transforms
+from bodiag.generators import options_of
+from bodiag.plots.history import loss_axis, plot_history
+from bodiag.plots.transforms import plot_beliefs, plot_transformed, transform_name
+from bodiag.problems import PROBLEMS
+from bodiag.summary import answers
+from bodiag.ui import jobs, shelf, show
+
+diagnosis = shelf.chosen_run()
+show.title("Loss transforms", f"{diagnosis.run.name}: a few dreadful losses can hide the differences that matter.")
+show.chart(plot_transformed(diagnosis))
+
+st.header("Try each on SMAC", anchor=False)
+show.caption("Three runs with the post's settings (preset autoflow) and one seed, so they share their warm-up.")
+choices = {option.name: option.choices for option in options_of("smac")}
+problems = [name for name, entry in PROBLEMS.items() if not entry.trains and not name.startswith("weights")]
+with st.container(horizontal=True):
+    problem = st.selectbox("Problem", problems, key="problem", bind="query-params")
+    acq_func = st.selectbox("Acquisition", choices["acq_func"], key="acquisition", bind="query-params")
+    about = "The loss that predictions must beat. Leaving it raw while the others are transformed is a fault."
+    incumbent = st.selectbox("Incumbent", choices["incumbent"], key="incumbent", bind="query-params", help=about)
+    seed = st.number_input("Seed", 0, 9999, key="seed", bind="query-params")
+
+settings = problem, seed, acq_func, incumbent
+outcomes = jobs.compute("Running SMAC", settings, lambda *hooks: run_transforms(*settings, *hooks), shared=True)
+if outcomes:
+    axis = loss_axis(*(outcome.diagnosis for outcome in outcomes.values()))
+    for column, (transform, outcome) in zip(st.columns(len(outcomes)), outcomes.items(), strict=True):
+        with column:
+            judged = outcome.diagnosis
+            chart = plot_history(judged, axis, by=judged.layout.branch)
+            caption = f"Settled in {judged.settled.label}." if judged.settled else "It has not settled."
+            show.chart(dataclasses.replace(chart, title=transform_name(transform), caption=caption), key=str(transform))
+            show.cards(answers(judged)[1:2])
+
+    replays = {transform: outcome.replay for transform, outcome in outcomes.items()}
+    first = next(iter(replays.values()))
+    with st.container(horizontal=True):
+        warmup = int((first.run.phases == "warmup").sum())
+        trial = st.slider("Trial", warmup, TRIALS - 1, key="trial", bind="query-params")
+        free = [p.name for p in first.space if not p.when]
+        name = st.selectbox("Along", free, key="along", bind="query-params", width=280)
+    show.chart(plot_beliefs(replays, trial, name))

@@ -20,22 +20,25 @@ MIN_COVERAGE = 0.1  # below this share of its grid, a search of the table would 
 
 
 def from_file(path: Path, **settings: Any) -> Problem:
+    return from_run(load(path, **settings), path.name)
+
+
+def from_run(run: Run, name: str) -> Problem:
     """Repeated rows are averaged. A score to maximise is negated, because generators minimise."""
-    run = load(path, **settings)
     if not run.completed.any() or not run.columns:
-        raise InputError(f"{path.name} holds no results. A table needs a column per parameter and a `loss` column.")
+        raise InputError(f"{name} holds no results. A table needs a column per parameter and a `loss` column.")
     if run.budgets is not None and np.isfinite(run.budgets[run.completed]).any():
         run = run.take(run.budgets == np.nanmax(run.budgets[run.completed]))
     space = Space(*(_parameter(column, run) for column in run.columns if not np.isnan(column.data).all()))
     results = _results(run, space)
     if len(results) < MIN_COVERAGE * (size := _grid_size(space, results)):
         raise InputError(
-            f"{path.name} has {len(results):,} configurations, but their values span a grid of about {size:.3g}, so "
+            f"{name} has {len(results):,} configurations, but their values span a grid of about {size:.3g}, so "
             "most trials would find no row. A problem needs a grid of results. To judge this file as a finished "
             "search, use `bodiag diagnose`."
         )
     measure = run.objective if run.direction == "minimize" else f"negated {run.objective}"
-    return lookup_problem(space, results, name=path.name, measure=measure)
+    return lookup_problem(space, results, name=name, measure=measure)
 
 
 def _results(run: Run, space: Space) -> list[Result]:

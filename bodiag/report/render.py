@@ -7,19 +7,20 @@ import jinja2
 from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
-from bodiag import text
+from bodiag import summary, text
 from bodiag.plots.theme import CONFIG, Chart
 
 STYLE = (files("bodiag.report") / "templates" / "blocks.css").read_text(encoding="utf-8")
 
 
 def _plot(chart: Chart) -> Markup:
-    return Markup(chart.figure.to_html(config=CONFIG, include_plotlyjs=False, full_html=False, div_id=chart.key))
+    return Markup(chart.figure.to_html(config=CONFIG, include_plotlyjs=False, full_html=False))
 
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("bodiag.report"), autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True
 )
+_TEMPLATES.globals["summary"] = summary
 _TEMPLATES.filters |= {"plot": _plot, "number": text.number, "value": text.value, "counted": text.count}
 
 

@@ -15,6 +15,14 @@ _PACKAGE = Path(__file__).parents[1]
 #: The folder of app.py, pages/ and sample_runs/: inside the package once installed, beside it in a checkout.
 APP = _PACKAGE / "_app" if (_PACKAGE / "_app").is_dir() else _PACKAGE.parent
 MAIN = _PACKAGE / "ui" / "main.py"
+#: The files in sample_runs/, with their names on the page.
+SAMPLES = {
+    "trapped": "Sample: trapped SMAC",
+    "sound": "Sample: sound SMAC",
+    "sound-tpe": "Sample: sound TPE",
+    "random": "Sample: random search",
+    "swarm": "Sample: a swarm",
+}
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from typing import Any
 
 import streamlit as st
 
+from bodiag.diagnostics import Diagnosis
 from bodiag.plots.theme import CONFIG, Chart
 from bodiag.report import block
 
@@ -38,8 +39,7 @@ def table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
 
 def title(name: str, purpose: str) -> None:
     """The top of a page."""
-    st.title(name, anchor=False)
-    caption(purpose)
+    st.html(block("title", name, purpose))
 
 
 def chart(item: Chart, key: str | None = None) -> None:
@@ -62,3 +62,8 @@ def charts(items: Sequence[Chart], columns: int = 2) -> None:
 def download(label: str, make: Callable[[], str | bytes], file_name: str) -> None:
     """A download that is made only when it is clicked."""
     st.download_button(label, make, file_name, on_click="ignore", icon=":material/download:")
+
+
+def diagnosis_part(name: str, diagnosis: Diagnosis) -> None:
+    """The verdict, the tests or the reading, as the report shows it."""
+    st.html(block(name, diagnosis, template="verdict.html"))

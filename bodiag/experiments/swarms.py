@@ -1,0 +1,46 @@
+"""The three swarms on one problem over several seeds, iteration by iteration."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from bodiag.diagnostics import diversity
+from bodiag.engine import optimize
+from bodiag.generators import options_of
+from bodiag.space import Array
+
+SWARMS = {"pso": "Improved PSO", "pso-plain": "Plain PSO", "qpso": "QPSO"}
+PARTICLES, ITERATIONS = 30, 60  # the paper's
+
+
+@dataclass(frozen=True, eq=False)
+class Flights:
+    """One swarm's runs. Arrays have a row per seed and a column per iteration."""
+
+    name: str
+    fitness: Array  # the best loss so far
+    diversity: Array
+    inertia: Array  # NaN for a swarm that has none
+    restarts: Array  # 1 in the iteration after a restart
+
+
+def fly_swarms(
+    problem: str, seeds: range, progress: Callable[[int, int], object], cancel: Callable[[], bool], **options: Any
+) -> list[Flights]:
+    """Run each swarm with the paper's settings and whichever of `options` it takes. Empty if cancelled."""
+    flights: list[Flights] = []
+    for kind, name in SWARMS.items():
+        taken = {option.name: options[option.name] for option in options_of(kind) if option.name in options}
+        curves = []
+        for seed in seeds:
+            if cancel():
+                return []
+            run = optimize(problem, kind, PARTICLES * ITERATIONS, seed, preset="paper", **taken)
+            inertia = run.notes.get("inertia", np.full(len(run), np.nan))
+            fitness = np.fmin.accumulate(run.losses)[PARTICLES - 1 :: PARTICLES]
+            curves.append([fitness, diversity(run)[1], inertia[::PARTICLES], run.notes["restart"][::PARTICLES]])
+            progress(len(flights) * len(seeds) + len(curves), len(SWARMS) * len(seeds))
+        flights.append(Flights(name, *np.array(curves).swapaxes(0, 1)))
+    return flights

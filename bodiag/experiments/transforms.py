@@ -1,0 +1,36 @@
+"""The post's SMAC on one problem and seed, once under each loss transform."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from bodiag.diagnostics import Diagnosis, diagnose
+from bodiag.experiments.replay import Replay, record
+from bodiag.generators.transforms import TRANSFORMS
+
+TRIALS = 100
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    diagnosis: Diagnosis
+    replay: Replay
+
+
+def run_transforms(
+    problem: str,
+    seed: int,
+    acq_func: str,
+    incumbent: str,
+    progress: Callable[[int, int], object],
+    cancel: Callable[[], bool],
+) -> dict[str | None, Outcome]:
+    """Empty if cancelled."""
+    outcomes: dict[str | None, Outcome] = {}
+    for transform in TRANSFORMS:
+        if cancel():
+            return {}
+        options = {"preset": "autoflow", "loss_transformer": transform, "acq_func": acq_func, "incumbent": incumbent}
+        replay = record(problem, "smac", TRIALS, seed, options)
+        outcomes[transform] = Outcome(diagnose(replay.run), replay)
+        progress(len(outcomes), len(TRANSFORMS))
+    return outcomes

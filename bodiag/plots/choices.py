@@ -1,0 +1,90 @@
+"""How a run shared its trials among the values of one parameter."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import plotly.graph_objects as go
+
+from bodiag.diagnostics import Diagnosis
+from bodiag.plots.groups import Group, groups, splitter
+from bodiag.plots.history import trial_axis
+from bodiag.plots.theme import Chart, fade, figure, label
+
+
+@dataclass(frozen=True)
+class Standing:
+    """One value's trials. `early` and `late` are its shares of those parts of the run."""
+
+    name: str
+    colour: str
+    trials: int
+    failed: int
+    early: float
+    late: float
+    best: float | None
+    leads: bool  # no value has a better best
+
+
+def standings(diagnosis: Diagnosis, name: str | None) -> list[Standing]:
+    run, layout = diagnosis.run, diagnosis.layout
+
+    def standing(group: Group) -> Standing:
+        losses = run.losses[group.rows & layout.comparable]
+        early, late = (group.rows[rows].sum() / max(len(rows), 1) for rows in (layout.early, layout.late))
+        best = float(run.sign * losses.min()) if len(losses) else None
+        leads = bool(len(losses) and losses.min() == run.losses[layout.comparable].min())
+        counts = int(group.rows.sum()), int(run.failed[group.rows].sum())
+        return Standing(group.name, group.colour, *counts, early, late, best, leads)
+
+    return [standing(group) for group in groups(diagnosis, name)]
+
+
+def plot_shares(diagnosis: Diagnosis, name: str | None = None) -> Chart:
+    """Each value's share of the trials in a moving window."""
+    name = name or splitter(diagnosis)
+    x, x_title = trial_axis(diagnosis.run)
+    reach = max(len(x) // 16, 2)
+    at = np.linspace(0, len(x) - 1, min(len(x), 200)).astype(int)
+    start, stop = np.maximum(at - reach, 0), np.minimum(at + reach + 1, len(x))
+    chart = figure(x_title, "Share of trials", height=380, hovermode="x unified", showlegend=True)
+    for group in groups(diagnosis, name):
+        total = np.append(0, group.rows.cumsum())
+        chart.add_scatter(
+            x=x[at],
+            y=(total[stop] - total[start]) / (stop - start),
+            name=label(group.name),
+            mode="lines",
+            stackgroup="shares",
+            line_width=0,
+            line_color=group.colour,
+            fillcolor=fade(group.colour, 0.85),
+            hovertemplate="%{y:.0%}",
+        )
+    chart.update_yaxes(range=[0, 1], tickformat=".0%").update_layout(legend_traceorder="normal")
+    caption = (
+        f"Each band is a share of {2 * reach + 1:,} trials in a row; one that widens is where the run is settling."
+    )
+    return Chart("shares", f"Share of each {name or 'value'} over time", chart, caption)
+
+
+def plot_early_late(diagnosis: Diagnosis, name: str | None) -> Chart:
+    """Each value's share of the early and of the late trials."""
+    found = standings(diagnosis, name)
+    chart = figure("Share of trials", height=380)
+    places = np.arange(len(found))
+    for part, opacity in (("Early", 0.35), ("Late", 1.0)):
+        shares = [s.early if part == "Early" else s.late for s in found]
+        bar = go.Bar(x=shares, y=places, orientation="h", marker_color=[fade(s.colour, opacity) for s in found])
+        words = [f"{part.lower()} {share:.0%}" for share in shares]
+        chart.add_trace(bar.update(name=part, text=words, textposition="outside", cliponaxis=False, hoverinfo="skip"))
+    chart.update_yaxes(
+        tickvals=places, ticktext=[label(s.name, 28) for s in found], autorange="reversed", showgrid=False
+    )
+    chart.update_xaxes(range=[0, 1.2], tickvals=[0, 0.25, 0.5, 0.75, 1], tickformat=".0%")
+    chart.update_layout(showlegend=False)
+    layout = diagnosis.layout
+    caption = (
+        f"Pale bars are the first {len(layout.early):,} trials and solid ones the last {len(layout.late):,}; "
+        "random search keeps the two alike."
+    )
+    return Chart("early-late", "Early against late", chart, caption)

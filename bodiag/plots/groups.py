@@ -1,0 +1,80 @@
+"""A run's trials sorted into a few named, coloured groups by one parameter."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bodiag import text
+from bodiag.diagnostics import Diagnosis
+from bodiag.plots.theme import NEUTRAL, PALETTE, colours
+from bodiag.space import Choice
+
+MAX_GROUPS = len(PALETTE)
+RANGES = ("#9ECAE1", "#56A0D3", "#2A6FB0", "#7B61D6")  # from low values to high
+
+
+@dataclass(frozen=True, eq=False)
+class Group:
+    name: str
+    colour: str
+    rows: NDArray[np.bool_]
+
+
+def splitter(diagnosis: Diagnosis) -> str | None:
+    """The parameter to split by: the top-level choice, else the one whose late values differ most from its early."""
+    layout = diagnosis.layout
+    if layout.branch is not None or not diagnosis.run.columns:
+        return layout.branch
+    return by_change(diagnosis)[0]
+
+
+def by_change(diagnosis: Diagnosis) -> list[str]:
+    """The parameters, those whose values moved most between the early and the late trials first."""
+    layout, names = diagnosis.layout, diagnosis.run.parameters
+
+    def shares(rows: NDArray[np.intp], j: int) -> NDArray[np.float64]:
+        return np.histogram(layout.unit[rows, j], bins=5, range=(0, 1))[0] / max(len(rows), 1)
+
+    moved = [np.abs(shares(layout.late, j) - shares(layout.early, j)).sum() for j in range(len(names))]
+    return [names[j] for j in np.argsort(np.negative(moved), kind="stable")]
+
+
+def groups(diagnosis: Diagnosis, name: str | None) -> list[Group]:
+    """One group per value, or per quarter of a number's range; then the trials in which it was inactive."""
+    run = diagnosis.run
+    if name is None:
+        return [Group("all trials", PALETTE[0], np.ones(len(run), dtype=bool))]
+    column = run.column(name)
+    inactive = np.isnan(column.data)
+    few = column.labels is not None or len(np.unique(column.data[~inactive])) <= MAX_GROUPS
+    found = _by_value(diagnosis, name) if few else _by_range(diagnosis, name)
+    return [*found, Group("inactive", NEUTRAL, inactive)] if inactive.any() else found
+
+
+def _by_value(diagnosis: Diagnosis, name: str) -> list[Group]:
+    run = diagnosis.run
+    column = run.column(name)
+    codes, firsts, counts = np.unique(column.data, return_index=True, return_counts=True)
+    kept = [i for i in np.argsort(-counts, kind="stable") if not np.isnan(codes[i])]
+    values = {codes[i]: column.value(firsts[i]) for i in sorted(kept[:MAX_GROUPS])}
+    declared = run.space[name] if run.space and name in run.space else None
+    untried = declared.choices if isinstance(declared, Choice) and len(declared.choices) <= MAX_GROUPS else ()
+    colour = colours(map(text.value, [*values.values(), *untried]))
+    found = [Group(text.value(v), colour[text.value(v)], column.data == code) for code, v in values.items()]
+    if column.labels is not None:
+        found.sort(key=lambda group: group.name)
+    if rest := kept[MAX_GROUPS:]:
+        found.append(Group(text.count(len(rest), "other value"), "#B8BEC8", np.isin(column.data, codes[rest])))
+    return found
+
+
+def _by_range(diagnosis: Diagnosis, name: str) -> list[Group]:
+    data = diagnosis.run.column(name).data
+    unit = diagnosis.layout.unit[:, diagnosis.run.parameters.index(name)]
+    quarter = np.clip(np.floor(unit * len(RANGES)), 0, len(RANGES) - 1)
+    return [
+        Group(f"{text.number(data[rows].min(), 3)} to {text.number(data[rows].max(), 3)}", colour, rows)
+        for i, colour in enumerate(RANGES)
+        if (rows := quarter == i).any()
+    ]

@@ -1,0 +1,52 @@
+"""The row under the verdict: settle doubt with extra trials, or take the report away."""
+
+import streamlit as st
+
+from bodiag.diagnostics import Diagnosis, suggestions, verify
+from bodiag.formats import to_csv
+from bodiag.report.diagnosis import diagnosis_report
+from bodiag.ui import jobs, shelf, show
+
+EXTRA_TRIALS = 30
+
+
+def settle(diagnosis: Diagnosis) -> Diagnosis:
+    """Draw the row, and return the diagnosis as it stands after any verifying."""
+    problem, row = shelf.problem_of(diagnosis.run), st.container(horizontal=True)
+    if problem is not None and diagnosis.best is not None:
+        asked = st.session_state.get("verified") is diagnosis
+        row.button(
+            f"Verify with {EXTRA_TRIALS} extra trials",
+            icon=":material/travel_explore:",
+            help="History alone cannot prove a run right. This tries the places where the run looked least.",
+            disabled=asked,
+            on_click=lambda: st.session_state.update(verified=diagnosis),
+        )
+        if asked:
+            verified = jobs.compute(
+                "Verifying",
+                diagnosis,
+                lambda progress, cancel: verify(diagnosis.run, problem, EXTRA_TRIALS, progress=progress, cancel=cancel),
+            )
+            if verified and verified.verification:
+                found = (
+                    "a materially better configuration" if verified.verification.found else "nothing materially better"
+                )
+                show.note(f"The extra trials found {found} elsewhere. The verdict above takes them into account.")
+                return _downloads(row, verified, suggest=False)
+    return _downloads(row, diagnosis, suggest=problem is None)
+
+
+def _downloads(row: st.delta_generator.DeltaGenerator, diagnosis: Diagnosis, suggest: bool) -> Diagnosis:
+    with row:
+        if suggest and diagnosis.best is not None:
+            show.download("Configurations worth trying next", lambda: _worth_trying(diagnosis), "try-next.csv")
+        show.download("Report", lambda: diagnosis_report([diagnosis]), "report.html")
+    return diagnosis
+
+
+def _worth_trying(diagnosis: Diagnosis) -> bytes:
+    import pandas as pd
+
+    configs = suggestions(diagnosis, EXTRA_TRIALS)
+    return to_csv(pd.DataFrame(configs, columns=diagnosis.run.parameters, dtype=object))

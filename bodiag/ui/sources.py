@@ -1,0 +1,131 @@
+"""Where a run on the shelf comes from: a file, an upload, or a recipe to run."""
+
+import shlex
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from bodiag import problems
+from bodiag.diagnostics import Diagnosis, diagnose
+from bodiag.engine import optimize
+from bodiag.errors import InputError, unknown, whole_number
+from bodiag.formats import fingerprint, load_with_choices
+from bodiag.generators import options_of, settings_of
+from bodiag.problems import PROBLEMS, Problem
+from bodiag.run import Run
+from bodiag.settings import format_settings, parse_settings
+from bodiag.ui import jobs
+from bodiag.ui.launch import LAUNCH
+
+
+class Reading(NamedTuple):
+    diagnosis: Diagnosis
+    choices: dict[str, list[str]]  # the candidates for each setting
+
+
+def _read(source: Any, settings: tuple[tuple[str, Any], ...]) -> Reading:
+    given = dict(settings)
+    optimum = given.pop("optimum", None)
+    run, choices = load_with_choices(source, **given)
+    return Reading(diagnose(run, optimum), choices)
+
+
+@lru_cache(12)
+def read_path(path: Path, version: object, settings: tuple[tuple[str, Any], ...]) -> Reading:
+    """Shared by all visitors: these paths are the samples and those given at start."""
+    return _read(path, settings)
+
+
+def frozen(settings: Mapping[str, Any]) -> tuple[tuple[str, Any], ...]:
+    return tuple((k, tuple(v) if isinstance(v, list) else v) for k, v in sorted(settings.items()) if v is not None)
+
+
+@dataclass(eq=False)
+class Saved:
+    """A path, the files of an upload, or a run in memory; with this visitor's answers on how to read it."""
+
+    label: str
+    source: Path | dict[str, bytes] | Run
+    settings: dict[str, Any] = field(default_factory=dict)
+    followed: bool = False
+    version: object = None  # of a path, when it was last read
+    _latest: tuple[object, Reading] | None = None
+
+    def read(self) -> Reading:
+        settings = frozen(self.settings)
+        if isinstance(self.source, Path):
+            self.version = fingerprint(self.source)
+            return read_path(self.source, self.version, settings)
+        if self._latest is None or self._latest[0] != settings:
+            self._latest = settings, _read(self.source, settings)
+        return self._latest[1]
+
+    def changed(self) -> bool:
+        return isinstance(self.source, Path) and fingerprint(self.source) != self.version
+
+
+@dataclass(eq=False)
+class Recipe:
+    """A run to make. Its `address` makes the same run for anyone who opens it."""
+
+    problem: str | Problem
+    generator: str
+    trials: int = 100
+    seed: int = 0
+    options: dict[str, Any] = field(default_factory=dict)
+    _made: Diagnosis | None = None
+
+    def __post_init__(self) -> None:
+        """An address is anyone's text, so it may name only built-in problems and the generators on offer."""
+        if isinstance(self.problem, str) and self.problem not in PROBLEMS:
+            raise unknown("problem", self.problem, PROBLEMS)
+        if self.generator not in LAUNCH.generators:
+            raise unknown("generator", self.generator, LAUNCH.generators)
+        kind = LAUNCH.generators[self.generator]
+        declared = [option.name for option in options_of(kind)]
+        if stray := self.options.keys() - set(declared):
+            raise unknown("option", min(stray), declared)
+        settings_of(kind, **self.options)
+        whole_number("seed", self.seed, 0)
+        LAUNCH.limits.require(whole_number("trials", self.trials, 1), problem=self.problem_name)
+
+    @classmethod
+    def parse(cls, address: str) -> "Recipe":
+        try:
+            problem, generator, *pairs = shlex.split(address)
+        except ValueError:
+            raise InputError(
+                f"This dashboard has no run {address!r}. An upload lasts only as long as its tab."
+            ) from None
+        options = parse_settings(pairs)
+        return cls(problem, generator, options.pop("trials", 100), options.pop("seed", 0), options)
+
+    @property
+    def problem_name(self) -> str:
+        return self.problem if isinstance(self.problem, str) else self.problem.name
+
+    @property
+    def address(self) -> str:
+        pairs = format_settings({"trials": self.trials, "seed": self.seed, **self.options})
+        return shlex.join([self.problem_name, self.generator, *pairs])
+
+    @property
+    def label(self) -> str:
+        settings = format_settings({**({} if self.trials == 100 else {"trials": self.trials}), **self.options})
+        return ", ".join([f"{self.generator} on {self.problem_name}", f"seed {self.seed}", *settings])
+
+    def make(self) -> Diagnosis:
+        """Run it once, with progress. A cancelled run keeps the trials that finished."""
+
+        def work(progress: jobs.Progress, cancel: Any) -> Diagnosis:
+            kind, task = LAUNCH.generators[self.generator], problems.problem(self.problem)
+            return diagnose(
+                optimize(task, kind, self.trials, self.seed, progress=progress, cancel=cancel, **self.options)
+            )
+
+        self._made = self._made or jobs.compute("Running", self, work, partial=True)
+        if self._made is None:
+            raise InputError("The run was cancelled before its first trial. Pick another, or start a new one.")
+        return self._made

@@ -1,0 +1,77 @@
+"""The controls and the story of one step of a replay."""
+
+import numpy as np
+import streamlit as st
+
+from bodiag import text
+from bodiag.experiments.replay import Replay
+from bodiag.plots.inside import plot_flock, plot_forecast, plot_model, plot_skill
+from bodiag.problems import Problem
+from bodiag.ui import show
+
+
+def step_through(replay: Replay, landscape: Problem | None) -> None:
+    """A swarm steps by iteration, and the others by trial."""
+    if replay.swarm:
+        stops = [trial for trial, step in enumerate(replay.steps) if step.particle == 0]
+        first = min(1, len(stops) - 1)
+    else:
+        stops = list(range(len(replay.steps)))
+        first = next((trial for trial in stops if replay.steps[trial].model), 0)
+    last, state = len(stops) - 1, st.session_state
+
+    def move(by: int) -> None:
+        state.step = min(max(state.get("step", first) + by, 0), last)
+
+    @st.fragment(run_every=1.2 if state.get("playing") else None)
+    def frame() -> None:
+        if state.get("playing"):
+            move(1)
+            if state.step == last:
+                state.playing = False
+                st.rerun()
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.button("Back", on_click=move, args=(-1,), icon=":material/chevron_left:")
+            if st.button("Pause" if state.get("playing") else "Play", type="primary", width=80):
+                state.playing = not state.get("playing")
+                st.rerun()
+            st.button("Next", on_click=move, args=(1,), icon=":material/chevron_right:", icon_position="right")
+            unit = "Iteration" if replay.swarm else "Trial"
+            trial = stops[min(st.slider(unit, 0, max(last, 1), first, key="step", bind="query-params"), last)]
+        if replay.swarm:
+            _swarm_step(replay, trial, landscape)
+        else:
+            _model_step(replay, trial)
+
+    frame()
+
+
+def _swarm_step(replay: Replay, trial: int, landscape: Problem | None) -> None:
+    step = replay.steps[trial]
+    facts = [f"{len(step.positions)} particles"]
+    if step.global_best is not None:
+        facts.append(f"best {replay.run.objective} so far {text.number(step.personal_losses.min())}")
+    if step.inertia is not None:
+        facts.append(f"inertia {step.inertia:.2f}")
+    show.note(", ".join(facts) + (". It had stagnated, and has just restarted." if step.restart else "."))
+    show.chart(plot_flock(replay, trial, landscape))
+
+
+def _model_step(replay: Replay, trial: int) -> None:
+    run, step = replay.run, replay.steps[trial]
+    config = run.config(trial)
+    result = f"{run.objective} {text.number(run.values[trial])}" if run.completed[trial] else "failed"
+    show.note(f"{step.branch_reason} {step.reason}\n{text.config(config)}".strip(), title=f"Trial {trial}: {result}")
+    modelled = [name for name in config if step.model and name in getattr(step.model, "bandwidths", config)]
+    if modelled := [name for name in modelled if name not in step.branch]:
+        name = st.selectbox("Along", modelled, key="along", bind="query-params", width=360)
+        show.chart(plot_model(replay, trial, name))
+    if any(prospect.hope is not None for prospect in step.prospects):
+        rows = [
+            [text.config(p.branch), p.trials, *(value if np.isfinite(value) else "–" for value in (p.best, p.hope))]
+            for p in sorted(step.prospects, key=lambda prospect: prospect.hope)[:8]
+        ]
+        show.table(["Branch", "Trials so far", "Best loss", "Optimistic draw (the lowest wins)"], rows)
+    show.charts(
+        [plot_forecast(replay, trial), plot_skill(replay, trial)] if step.model else [plot_skill(replay, trial)]
+    )
