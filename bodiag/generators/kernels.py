@@ -10,6 +10,7 @@ from bodiag.generators.branches import Group
 from bodiag.space import Array
 
 BANDWIDTH_FLOOR = 0.01
+_NEVER = 1e-100  # a chance of 0 that still has a logarithm
 
 
 class Kernel:
@@ -18,81 +19,78 @@ class Kernel:
     `covariance` is the Gaussian's. `switch` is, per category, the chance of a value other than the centre's.
     """
 
-    def __init__(self, group: Group, covariance: Array, switch: Array) -> None:
-        self._numeric, self._levels, self._switch = group.numeric, group.levels[group.numeric :], switch
+    def __init__(self, group: Group, covariance: Array, switch: list[float]) -> None:
+        self._numeric, self._levels = group.numeric, group.levels[group.numeric :]
+        self._switch = switch
         self._root = self._whiten = covariance
         self._log_peak = -0.5 * math.log(2 * math.pi) * group.numeric
         if group.numeric:  # LAPACK itself: on matrices this small, numpy.linalg's checks take longer than the work
-            lower = dpotrf(covariance, lower=True)[0]
-            self._root, self._whiten = lower.T, dtrtri(lower, lower=True)[0].T
-            self._log_peak -= sum(map(math.log, lower.diagonal().tolist()))
+            self._root = dpotrf(covariance)[0]
+            self._whiten = dtrtri(self._root)[0]
+            self._log_peak -= sum(map(math.log, self._root.diagonal().tolist()))
         self._penalties = []
-        for levels, chance in zip(self._levels.tolist(), switch.tolist(), strict=True):
+        for levels, chance in zip(self._levels.tolist(), switch, strict=True):
             self._log_peak += math.log((1 - chance) * levels)  # so that the uniform density is 1, as for a number
-            self._penalties.append(math.log((1 - chance) * (levels - 1) / max(chance, 1e-300)))
+            self._penalties.append(math.log((1 - chance) * (levels - 1) / chance))
 
     @property
     def bandwidths(self) -> Array:
         """Per parameter: a number's standard deviation in the unit cube, or a category's chance of a switch."""
         return np.concatenate([np.linalg.norm(self._root, axis=0), self._switch])
 
-    def log_mixture(self, points: Array, centres: Array, weights: Array) -> Array:
-        """ln Σ weight · kernel, at each of the points."""
-        n, origin = self._numeric, centres[0, : self._numeric]
-        a, b = (points[:, :n] - origin) @ self._whiten, (centres[:, :n] - origin) @ self._whiten
-        logs = b @ a.T
+    def log_mixtures(self, points: Array, centres: Array, weights: Array, floor: float) -> Array:
+        """ln(floor + Σ weight · kernel) at each point; a row of the result for each row of `weights`."""
+        n = self._numeric
+        a, b = points[:, :n].dot(self._whiten), centres[:, :n].dot(self._whiten)
+        logs = b.dot(a.T)
         logs -= 0.5 * np.vecdot(b, b)[:, None]
+        logs -= 0.5 * np.vecdot(a, a)
         for j, penalty in enumerate(self._penalties, n):
             logs -= penalty * (np.abs(centres[:, j, None] - points[:, j]) > 1e-9)
-        top = logs.max(axis=0)
-        logs -= top
-        total = weights @ np.exp(np.maximum(logs, -60, out=logs), out=logs)
-        return np.log(total) + (top - 0.5 * np.vecdot(a, a) + self._log_peak)
+        totals = weights.dot(np.exp(np.maximum(logs, -600.0, out=logs), out=logs))  # underflow is slow
+        totals += floor * math.exp(min(-self._log_peak, 600))
+        return np.log(totals) + self._log_peak
 
-    def perturb(self, centres: Array, rng: np.random.Generator) -> Array:
-        """One draw from the kernel at each centre, reflected into the cube. Overwrites `centres`."""
-        count, n = len(centres), self._numeric
-        steps = rng.standard_normal((count, n)) @ self._root
-        if P.tail:
-            steps *= rng.lognormal(0, P.tail, (count, 1))
-        steps += centres[:, :n]
-        centres[:, :n] = np.abs(steps - 2 * np.rint(steps / 2))
-        if self._penalties:
-            # One draw decides both whether to switch and, if so, by how many levels to move on.
-            draws = rng.random((count, len(self._levels))) / np.maximum(self._switch, 1e-300)
-            shifts = np.ceil(draws * (self._levels - 1)) * (draws < 1)
-            centres[:, n:] = (centres[:, n:] + shifts / self._levels) % 1
-        return centres
-
-    def marginal(self, group: Group, place: int) -> "Kernel":
-        """The kernel of the one parameter at `place`, whose own group is `group`."""
-        return diagonal_kernel(group, self.bandwidths[place : place + 1])
+    def draw(self, numbers: Array, categories: Array | None, rng: np.random.Generator, count: int) -> Array:
+        """Draws from the kernel, reflected into the cube. Its centre is one row, or a row for each draw."""
+        drawn = rng.standard_normal((count, self._numeric)).dot(self._root)
+        drawn += numbers
+        drawn = np.abs(drawn - 2.0 * np.rint(0.5 * drawn))
+        if categories is None:
+            return drawn
+        # One draw decides both whether to switch and, if so, by how many levels to move on.
+        luck = rng.random(categories.shape) / self._switch
+        shifts = np.ceil(luck * (self._levels - 1)) * (luck < 1)
+        return np.concatenate([drawn, (categories + shifts / self._levels) % 1.0], axis=1)
 
 
-def diagonal_kernel(group: Group, bandwidths: Array) -> Kernel:
-    levels = group.levels[group.numeric :]
-    switch = np.minimum(bandwidths[group.numeric :], 1 - 1 / levels)  # no wider than uniform
-    return Kernel(group, np.diag(bandwidths[: group.numeric] ** 2), switch)
-
-
-def spread_kernel(group: Group, points: Array, good: int, trials: int) -> Kernel:
-    """A kernel shaped like the cloud of the best points, which come first: it follows a valley and narrows with it."""
+def diagonal_kernel(group: Group, bandwidths: Array, smooth: bool = True) -> Kernel:
     n = group.numeric
-    count = min(len(points), int(P.cm * good))
-    weights = np.arange(1.0, count + 1) ** -P.cpow
-    weights /= weights.sum()
-    offsets = points[:count, :n] - points[0, :n]
-    covariance = (offsets.T * weights) @ offsets
-    variances = covariance.diagonal().copy()
-    shrink = min(P.shrink * n / (count + n), 1)
-    scale = (P.bw * max(n, 1) ** -P.bwd) ** 2
+    switch = (bandwidths[n:] * smooth).clip(_NEVER, 1 - 1 / group.levels[n:])  # no wider than uniform
+    return Kernel(group, np.diag(bandwidths[:n] ** 2), switch.tolist())
+
+
+def spread_kernel(group: Group, points: Array, good: int, trials: int, smooth: bool) -> Kernel:
+    """A kernel shaped like the cloud of the best points, which come first: it follows a valley and narrows with it."""
+    n, age = group.numeric, min(trials / 50, 3)
+    size = min(max(n, 1), 10)
+    cloud = points[: max(int(P.cm * good * age**P.cmt), 2), :n]
+    offsets = cloud - (P.cen * cloud.sum(axis=0) / len(cloud) + (1 - P.cen) * cloud[0])
+    covariance = offsets.T.dot(offsets)
+    variances = covariance.diagonal().tolist()
+    scale = (P.bw * (size / 4) ** -P.bwd * age**-P.dec) ** 2 / len(cloud)
+    shrink = min(P.shrink * n / (len(cloud) + n), 1)
     covariance *= scale * (1 - shrink)
-    floor = np.maximum(P.floor / group.levels[:n], P.fc * (trials / max(n, 1) + 1) ** -P.fn + 1e-6)
-    covariance.flat[:: n + 1] += scale * (shrink * variances + P.iso * variances.sum() / max(n, 1)) + floor**2
-    return Kernel(group, covariance, (1 - 1 / group.levels[n:]) * min(P.sw, 1))
+    least = (P.fc * (trials / size + 1) ** -P.fn + 1e-6) ** 2 + scale * P.iso * sum(variances) / max(n, 1)
+    levels = group.levels.tolist()
+    covariance.flat[:: n + 1] += [
+        scale * shrink * v + least + (P.floor / k) ** 2 for v, k in zip(variances, levels, strict=False)
+    ]
+    chance = min(P.sw * age**-P.swt * max(len(levels) - n, 1) ** -P.swn, 1) if smooth else _NEVER
+    return Kernel(group, covariance, [chance * (1 - 1 / k) for k in levels[n:]])
 
 
-def rule_kernel(group: Group, points: Array, method: str | float, smooth_categories: bool) -> Kernel:
+def rule_kernel(group: Group, points: Array, method: str | float, smooth: bool) -> Kernel:
     """A kernel with one bandwidth per parameter, from `bw_method`. Categories are measured as their indexes."""
     count, n = len(points), group.numeric
     deviations = points.std(axis=0)
@@ -105,10 +103,7 @@ def rule_kernel(group: Group, points: Array, method: str | float, smooth_categor
         bandwidths[:n] = [cross_validated(column) for column in points.T[:n]]
     elif isinstance(method, float):
         bandwidths[:] = method
-    bandwidths = np.maximum(bandwidths, BANDWIDTH_FLOOR)
-    if not smooth_categories:
-        bandwidths[n:] = 0
-    return diagonal_kernel(group, bandwidths)
+    return diagonal_kernel(group, np.maximum(bandwidths, BANDWIDTH_FLOOR), smooth)
 
 
 def cross_validated(values: Array) -> float:

@@ -7,6 +7,7 @@ from typing import Any, ClassVar, NamedTuple, Protocol
 
 import numpy as np
 
+from bodiag.generators._tune import P
 from bodiag.generators.branches import Branch, Prospect, hope, leader_share, neediest, split
 from bodiag.generators.history import History
 from bodiag.generators.options import SWITCH, Option, Presets, resolve
@@ -209,11 +210,12 @@ class ModelBased(ABC):
         if not self._open:
             return lot._replace(reason="repeat"), int(lot.scores.argmax())
         chosen = self._best_unseen(lot)
-        for count in (64, 512, 16 * branch.asked + 64):
+        for count, share in ((32, P.mut / max(len(branch.free), 1)), (128, 0.6), (16 * branch.asked + 64, 1.0)):
             if chosen is not None:
                 break
-            reason = "wider" if lot.model else lot.reason
-            [lot] = self._score(reason, lot.model, branch.uniform(self._rng, count))
+            fresh, old = branch.uniform(self._rng, count), lot.rows[self._rng.integers(len(lot.rows), size=count)]
+            units = np.where(np.isnan(old) | (self._rng.random(old.shape) < share), fresh, old)
+            [lot] = self._score("wider" if lot.model else lot.reason, lot.model, units)
             chosen = self._best_unseen(lot)
         return lot, chosen
 

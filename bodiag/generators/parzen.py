@@ -2,7 +2,7 @@
 
 import math
 from bisect import bisect_left
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -11,49 +11,50 @@ from bodiag.errors import unknown
 from bodiag.generators._tune import P
 from bodiag.generators.branches import Branch, Group
 from bodiag.generators.history import History, Indexes, thinned
-from bodiag.generators.kernels import Kernel, rule_kernel, spread_kernel
+from bodiag.generators.kernels import Kernel, diagonal_kernel, rule_kernel, spread_kernel
 from bodiag.space import Array, Space
-
-_LOG_FLOOR = math.log(1e-32)
 
 
 def good_weights(losses: Array, scaler: str | None) -> Array:
     """The weights of the good trials, whose losses come in rising order. They sum to 1."""
-    weights = np.ones(len(losses))
     if scaler == "rank":
         weights = (losses.searchsorted(losses) + 1.0) ** -P.wpow
     elif scaler and losses[-1] > losses[0]:
         merit = (losses[-1] - losses) / (losses[-1] - losses[0])  # the negated loss, on [0, 1]
         weights = merit + 0.5 if scaler == "normalize" else np.exp((merit - merit.mean()) / merit.std())
-    return weights / weights.sum()
-
-
-@dataclass(eq=False, slots=True)
-class Density:
-    """Kernels at weighted centres, mixed with a share `prior` of the uniform density."""
-
-    kernel: Kernel
-    centres: Array
-    weights: Array
-    prior: float
-
-    def log(self, points: Array) -> Array:
-        logs = self.kernel.log_mixture(points, self.centres, self.weights * (1 - self.prior))
-        return np.logaddexp(logs, math.log(self.prior)) if self.prior else np.maximum(logs, _LOG_FLOOR)
-
-    def sample(self, rng: np.random.Generator, count: int) -> Array:
-        picks = self.weights[:-1].cumsum().searchsorted(rng.random(count))
-        return self.kernel.perturb(self.centres[picks], rng)
+    else:
+        weights = np.ones(len(losses))
+    return weights / sum(weights.tolist())
 
 
 @dataclass(eq=False, slots=True)
 class Factor:
-    """One group's two densities."""
+    """One group's two densities: kernels at its trials, of which the first `good` make up l and the others g."""
 
     group: Group
-    good_trials: Indexes
-    good: Density
-    bad: Density
+    trials: Indexes
+    points: Array
+    good: int
+    weights: Array  # a row for l and a row for g
+    kernels: tuple[Kernel, ...]  # one for both, or one for each
+    floor: float
+
+    def logs(self, points: Array) -> Array:
+        """A row of ln l, and a row of ln g."""
+        if len(self.kernels) == 1:
+            return self.kernels[0].log_mixtures(points, self.points, self.weights, self.floor)
+        parts = zip(self.kernels, self.weights, (slice(self.good), slice(self.good, None)), strict=True)
+        return np.array([k.log_mixtures(points, self.points[part], w[part], self.floor) for k, w, part in parts])
+
+    def sample(self, rng: np.random.Generator, count: int) -> Array:
+        """Draws from l. A kernel shaped like the whole cloud is drawn from at the cloud's weighted mean instead:
+        that averages out the luck of single trials."""
+        n, weights, shared = self.group.numeric, self.weights[0], len(self.kernels) == 1
+        if shared and n == len(self.group.columns):
+            return self.kernels[0].draw(weights.dot(self.points), None, rng, count)
+        picked = self.points[weights[: self.good - 1].cumsum().searchsorted(rng.random(count))]
+        numbers = weights.dot(self.points[:, :n]) if shared else picked[:, :n]
+        return self.kernels[0].draw(numbers, picked[:, n:], rng, count)
 
 
 class ParzenModel:
@@ -61,7 +62,7 @@ class ParzenModel:
 
     def __init__(self, space: Space, history: History, branch: Branch, settings: SimpleNamespace) -> None:
         self._space, self._branch, self._settings = space, branch, settings
-        self._fills: list[tuple[float, float]] | None = None
+        self._fills: dict[Factor, Array] = {}
         self.factors: list[Factor] = []
         self._unmodelled: list[Group] = []
         completed = bisect_left(branch.losses, math.inf)
@@ -90,60 +91,58 @@ class ParzenModel:
         if good < 1 or len(trials) - good < 2:
             return None
         points = history.rows.take(trials, axis=0).take(group.columns, axis=1)
-        priors = 0.0, 0.0
+        weights = np.zeros((2, len(trials)))
+        weights[0, :good] = good_weights(losses[:good], s.kde_sample_weight_scaler)
+        bad, smooth = len(trials) - good, s.categories == "kernel"
         if s.bw_method == "spread":
-            narrow = wide = spread_kernel(group, points, good, len(ranked))
-            if s.categories != "kernel":
-                pass
-            priors = P.prior, min(P.pb * P.prior, 0.9)
-        else:
-            narrow, wide = (
-                rule_kernel(group, p, s.bw_method, s.categories == "kernel") for p in np.split(points, [good])
+            w = np.arange(1.0, bad + 1) ** P.bpow
+            weights[1, good:] = w / w.sum()
+            return Factor(
+                group,
+                trials,
+                points,
+                good,
+                weights,
+                (spread_kernel(group, points, good, len(ranked), smooth),),
+                P.prior,
             )
-        bad = len(trials) - good
-        return Factor(
-            group,
-            trials[:good],
-            Density(narrow, points[:good], good_weights(losses[:good], s.kde_sample_weight_scaler), priors[0]),
-            Density(wide, points[good:], np.full(bad, 1 / bad), priors[1]),
+        weights[1, good:] = 1 / bad
+        kernels = (
+            rule_kernel(group, points[:good], s.bw_method, smooth),
+            rule_kernel(group, points[good:], s.bw_method, smooth),
         )
+        return Factor(group, trials, points, good, weights, kernels, 1e-32)
 
     def sample(self, rng: np.random.Generator, count: int) -> Array:
         """Unit rows drawn from the good densities."""
         rows = self._branch.blank(count)
         for factor in self.factors:
-            rows[:, factor.group.columns] = factor.good.sample(rng, count)
+            rows[:, factor.group.columns] = factor.sample(rng, count)
         for group in self._unmodelled:
             rows[:, group.columns] = rng.random((count, len(group.columns)))
         return rows
 
     def fill(self, candidates: Array, rng: np.random.Generator) -> None:
         """Draw, from the active candidates, the l value and the g value that the inactive ones will share."""
-        self._fills = []
         for factor in self.factors:
-            points = candidates[~np.isnan(candidates[:, factor.group.columns[0]])][:, factor.group.columns]
-            if len(points):
-                first, second = points[rng.integers(len(points), size=(2, 1))]
-                self._fills.append((factor.good.log(first)[0], factor.bad.log(second)[0]))
-            else:
-                self._fills.append((0.0, 0.0))
+            points = candidates.take(factor.group.columns, axis=1)
+            if len(points := points[~np.isnan(points[:, 0])]):
+                self._fills[factor] = factor.logs(rng.choice(points, 2)).diagonal()[:, None]
 
     def log_densities(self, rows: Array) -> tuple[Array, Array]:
         """ln l and ln g at each row, summed over the groups. An inactive group adds 0, or its fill."""
-        good, bad = np.zeros((2, len(rows)))
-        for i, factor in enumerate(self.factors):
+        logs = np.zeros((2, len(rows)))
+        for factor in self.factors:
             points = rows.take(factor.group.columns, axis=1)
             if not factor.group.optional:
-                good += factor.good.log(points)
-                bad += factor.bad.log(points)
+                logs += factor.logs(points)
                 continue
-            active = ~np.isnan(points[:, 0])
-            good[active] += factor.good.log(points[active])
-            bad[active] += factor.bad.log(points[active])
-            if self._fills:
-                good[~active] += self._fills[i][0]
-                bad[~active] += self._fills[i][1]
-        return good, bad
+            inactive = np.isnan(points[:, 0])
+            active = np.flatnonzero(~inactive)
+            logs[:, active] += factor.logs(points[active])
+            if factor in self._fills:
+                logs += self._fills[factor] * inactive
+        return logs[0], logs[1]
 
     def score(self, rows: Array) -> Array:
         """ln l − ln g."""
@@ -156,22 +155,22 @@ class ParzenModel:
         return {
             self._space.names[column]: float(bandwidth)
             for factor in self.factors
-            for column, bandwidth in zip(factor.group.columns, factor.good.kernel.bandwidths, strict=True)
+            for column, bandwidth in zip(factor.group.columns, factor.kernels[0].bandwidths, strict=True)
         }
 
     def good_trials(self, name: str) -> Indexes:
         """The trials that count as good for one parameter, best first, numbered in the order told."""
-        return self._find(name)[0].good_trials
+        factor = self._find(name)[0]
+        return factor.trials[: factor.good]
 
     def marginals(self, name: str, units: Array) -> tuple[Array, Array]:
         """l and g of one parameter alone, at some of its unit values. The uniform density is 1."""
         factor, place = self._find(name)
         alone = Group(self._space, [self._space.index[name]], optional=False)
-        good, bad = (
-            Density(d.kernel.marginal(alone, place), d.centres[:, [place]], d.weights, d.prior).log(units[:, None])
-            for d in (factor.good, factor.bad)
-        )
-        return np.exp(good), np.exp(bad)
+        kernels = tuple(diagonal_kernel(alone, kernel.bandwidths[[place]]) for kernel in factor.kernels)
+        marginal = replace(factor, group=alone, points=factor.points[:, [place]], kernels=kernels)
+        good, bad = np.exp(marginal.logs(np.asarray(units, dtype=float)[:, None]))
+        return good, bad
 
     def _find(self, name: str) -> tuple[Factor, int]:
         for factor in self.factors:
