@@ -1,0 +1,201 @@
+"""Compare groups of runs that were made elsewhere: a run for each seed, a group for each optimiser."""
+
+import dataclasses
+import fnmatch
+import glob
+import math
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from os import PathLike, fspath
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+import numpy as np
+
+from bodiag import formats, text
+from bodiag.errors import InputError, unknown, whole_number
+from bodiag.experiments.entrants import BASELINE
+from bodiag.experiments.playing import Played
+from bodiag.experiments.results import Comparison
+from bodiag.experiments.scoring import Field, best_of, score
+from bodiag.experiments.sentences import listed
+from bodiag.run import Run
+from bodiag.space import is_number
+
+#: A run, a path, a pattern such as "runs/tpe-*.csv", or "studies.db::tpe-*" for some of a file's studies.
+Source = Run | str | PathLike[str]
+Groups = dict[str, list[Run]]
+
+
+def compare_runs(
+    groups: Mapping[str, Source | Iterable[Source]],
+    *,
+    trials: int | None = None,
+    optimum: float | None = None,
+    baseline: str | None = None,
+    cancel: Callable[[], bool] | None = None,
+    jobs: int | None = None,
+    **reading: Any,
+) -> Comparison:
+    """Compare labelled groups of saved runs, all on one problem. `reading` holds the keywords of `load`.
+
+    Runs are cut to a common length unless `trials` gives one. Without an `optimum`, the best result in any run is the
+    best known value, which can show a run wrong but never right. `baseline` is the label that others are held against;
+    by default, the group of random search.
+    """
+    if not isinstance(groups, Mapping) or len(groups) < 2:
+        raise InputError("A comparison needs two or more labelled groups, such as mine=mine-*.csv and random=rs-*.csv.")
+    claimed: dict[object, str] = {}
+    runs = {str(label): list(_read(str(label), sources, claimed, reading)) for label, sources in groups.items()}
+    if empty := [label for label, group in runs.items() if not group]:
+        raise InputError(f"The group {empty[0]} has no runs.")
+    if baseline is not None and baseline not in runs:
+        raise unknown("group", baseline, runs)
+    runs, notes = _at_top_budget(_on_one_problem(runs, optimum))
+    every = [run for group in runs.values() for run in group]
+    best = best_of(every)
+    length, runs, more = _at_one_length(runs, trials)
+    notes += more + _doubts(runs)
+    if best[0].optimum is None:
+        notes.append(
+            f"No optimum is known. The best result, {text.number(best[1].value)} in {best[0].name}, "
+            "can show a run wrong but never right."
+        )
+    played = {label: [Played(run, {}) for run in group] for label, group in runs.items()}
+    problem = next((run.problem for run in every if run.problem), None)
+    field = Field(problem, every[0].objective, length, played, best)
+    return score([field], baseline or _random_search(runs), notes, jobs, cancel)
+
+
+def _read(label: str, sources: Any, claimed: dict[object, str], reading: Mapping[str, Any]) -> Iterator[Run]:
+    """`claimed` says which group has each run, so that none counts twice."""
+    several = isinstance(sources, Iterable) and not isinstance(sources, str)
+    for source in sources if several else [sources]:
+        if isinstance(source, Run):
+            yield source
+            continue
+        if not isinstance(source, str | PathLike):
+            raise InputError(f"The group {label} must hold runs or paths, not {source!r}.")
+        for path, study in _matches(label, fspath(source), reading):
+            key = path.resolve(), study
+            if key not in claimed:
+                claimed[key] = label
+                yield formats.load(path, **({**reading, "study": study} if study else reading))
+            elif claimed[key] != label:
+                raise InputError(f"{path} is in both {claimed[key]} and {label}. Narrow the patterns.")
+
+
+def _matches(label: str, source: str, reading: Mapping[str, Any]) -> Iterator[tuple[Path, str | None]]:
+    pattern, _, studies = source.partition("::")
+    path = Path(pattern).expanduser()
+    found = [str(path)] if pattern and path.exists() else glob.glob(str(path) * bool(pattern), recursive=True)  # noqa: PTH207
+    if not found:
+        raise InputError(f"No file matches {pattern!r}, the pattern of {label}. It is read from {Path.cwd()}.")
+    for file in map(Path, sorted(found, key=_natural)):
+        if not studies:
+            yield file, None
+            continue
+        names = formats.candidates(file, **reading).get("study", [])
+        if not (chosen := [name for name in names if fnmatch.fnmatchcase(name, studies)]):
+            raise unknown(f"study in {file.name} like", studies, names)
+        yield from ((file, name) for name in sorted(chosen, key=_natural))
+
+
+def _natural(name: str) -> list[str]:
+    """Sorts run-2 before run-10."""
+    return [part.rjust(30) if part.isdigit() else part for part in re.split(r"(\d+)", name)]
+
+
+def _each(groups: Groups, change: Callable[[Run], Run]) -> Groups:
+    return {label: [change(run) for run in group] for label, group in groups.items()}
+
+
+def _on_one_problem(groups: Groups, optimum: float | None) -> Groups:
+    """Refuse runs whose values cannot be set side by side, and tell each what any of them knows of the problem."""
+    every = [run for group in groups.values() for run in group]
+    for name, way_out in (
+        ("direction", "If all were optimised the same way, say which with --minimize or --maximize."),
+        ("problem", "Compare one problem at a time."),
+        ("optimum", "If they are of one problem, give its optimum with --optimum."),
+    ):
+        examples = {value: run.name for run in every if (value := getattr(run, name)) is not None}
+        if len(examples) > 1 and (name != "optimum" or optimum is None):
+            found = listed([f"{value} ({run})" for value, run in list(examples.items())[:3]])
+            raise InputError(f"The runs differ in their {name}: {found}. {way_out}")
+    if optimum is not None and not (is_number(optimum) and math.isfinite(optimum)):
+        raise InputError(f"The optimum must be a finite number, not {optimum!r}.")
+    known = next((run for run in every if run.optimum is not None), every[0])
+    facts: dict[str, Any] = {name: getattr(known, name) for name in ("optimum", "tolerance", "optimum_config")}
+    if optimum is not None and optimum != known.optimum:
+        facts |= {"optimum": optimum, "optimum_config": None}
+    return _each(groups, lambda run: dataclasses.replace(run.take(run.states != "waiting"), **facts))
+
+
+def _at_top_budget(groups: Groups) -> tuple[Groups, list[str]]:
+    """Results count only at the highest budget of any run: below it, a trial stands as stopped early."""
+
+    def highest(run: Run) -> float:
+        return -math.inf if run.budgets is None else float(np.fmax.reduce(run.budgets[run.completed], initial=-np.inf))
+
+    top = max(highest(run) for group in groups.values() for run in group)
+    short = {label: sum(-math.inf < highest(run) < top for run in group) for label, group in groups.items()}
+    for label, count in short.items():
+        if count > len(groups[label]) / 2:
+            raise InputError(
+                f"Most runs of {label} never reach the budget {text.number(top)} that others do, so their results "
+                "cannot be compared. Compare runs with the same highest budget."
+            )
+
+    def demoted(run: Run) -> Run:
+        return dataclasses.replace(run, states=np.where(run.completed, "pruned", run.states))
+
+    notes = [
+        f"{text.count(count, 'run')} of {label} never reached the highest budget, {text.number(top)}, and ranked last."
+        for label, count in short.items()
+        if count
+    ]
+    if math.isfinite(top):
+        notes.append(f"Only results at the highest budget, {text.number(top)}, count; every trial counts as one.")
+    return _each(groups, lambda run: demoted(run) if -math.inf < highest(run) < top else run), notes
+
+
+def _at_one_length(groups: Groups, trials: int | None) -> tuple[int, Groups, list[str]]:
+    """More trials give a better best, so all runs are cut to the shortest. One that broke off early is left out."""
+    notes = []
+    if trials is None:
+        enough = min(median(map(len, group)) for group in groups.values()) / 2
+        if stubs := [run.name for group in groups.values() for run in group if len(run) < enough]:
+            notes.append(f"Left out as broken off, at under half the usual length: {listed(stubs)}.")
+        groups = {label: [run for run in group if len(run) >= enough] for label, group in groups.items()}
+    lengths = [len(run) for group in groups.values() for run in group]
+    length = max(min(lengths), 1) if trials is None else min(whole_number("trials", trials, 1), max(lengths))
+    if max(lengths) > length:
+        notes.append(f"Runs have up to {max(lengths):,} trials; the first {length:,} of each are compared.")
+    if short := sum(each < length for each in lengths):
+        notes.append(f"{text.count(short, 'run')} ended before trial {length:,}; the best until then counts.")
+
+    def cut(run: Run) -> Run:
+        return run if len(run) <= length else dataclasses.replace(run.take(slice(length)), best_metrics={})
+
+    return length, _each(groups, cut), notes
+
+
+def _doubts(groups: Groups) -> list[str]:
+    """What may make the comparison mean less than it seems to."""
+    every = [run for group in groups.values() for run in group]
+    notes = []
+    if len(objectives := list(dict.fromkeys(run.objective for run in every))) > 1:
+        notes.append(f"The objectives are named {listed(objectives)}, and are taken to be the same quantity.")
+    if not set.intersection(*({name for run in group for name in run.parameters} for group in groups.values())):
+        notes.append("The groups have no parameter's name in common. Check that they search the same problem.")
+    for label, group in groups.items():
+        if copies := len(group) - len({(r.values.tobytes(), *(c.data.tobytes() for c in r.columns)) for r in group}):
+            notes.append(f"{label} has {text.count(copies, 'run')} equal to another. Check that the seeds differ.")
+    return notes
+
+
+def _random_search(groups: Groups) -> str | None:
+    recorded = [label for label, group in groups.items() if all(run.generator == BASELINE for run in group)]
+    named = [label for label in groups if re.fullmatch(r"random([ _-]?search)?|baseline", label, re.IGNORECASE)]
+    return next(iter(named + recorded), None)

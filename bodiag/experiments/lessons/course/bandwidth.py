@@ -1,0 +1,39 @@
+from bodiag.experiments.lessons import POST, Alike, Claim, Higher, Lesson, Mostly
+from bodiag.experiments.lessons.measures import BEST, ONE_ERROR, SPREAD, STAYS_SPREAD, WIDE_KERNELS
+from bodiag.experiments.lessons.settings import LATER_TPE
+
+SCOTT, SILVERMAN = LATER_TPE.but("Scott's rule"), LATER_TPE.but("Silverman's rule", bw_method="silverman")
+CROSS_VALIDATED = LATER_TPE.but("Cross-validation", bw_method="cv")
+
+LESSON = Lesson(
+    "bandwidth",
+    title="Bandwidth",
+    question="How wide should TPE's kernels be?",
+    background=(
+        "Each good trial adds a bump to the density, and the bandwidth is its width as a share of the range. Scott's "
+        "and Silverman's rules shrink it as trials gather. The post's cross-validation picks from a grid that is "
+        "centred on 1 and never goes below the trials' own standard deviation."
+    ),
+    look_for=(
+        "Do the late dots sink towards the optimum, or do they stay as scattered as the early ones of their colour?"
+    ),
+    takeaway=(
+        "A kernel as wide as the range makes the density flat, and a flat density prefers no value to another. A "
+        "tuning procedure can only pick from what it is offered, so check its grid. The two rules of thumb differ by "
+        "6%."
+    ),
+    settings=[CROSS_VALIDATED, SCOTT, SILVERMAN],
+    claims=[
+        Claim(
+            "C13",
+            POST,
+            "Cross-validation often picks bandwidths near 1, which prevents convergence.",
+            [
+                Mostly(WIDE_KERNELS, CROSS_VALIDATED),
+                Higher(SPREAD, CROSS_VALIDATED, SCOTT),
+                Mostly(STAYS_SPREAD, CROSS_VALIDATED),
+            ],
+        ),
+        Claim("C14", POST, "Scott's and Silverman's rules perform alike.", [Alike(BEST, SCOTT, SILVERMAN, ONE_ERROR)]),
+    ],
+)

@@ -1,0 +1,76 @@
+"""What a lesson declares."""
+
+from dataclasses import KW_ONLY, dataclass
+from typing import Literal
+
+from bodiag.diagnostics.results import Record
+from bodiag.experiments.lessons.measures import BEST, Measure
+from bodiag.experiments.lessons.rules import Rule, Ruling, Values
+from bodiag.experiments.lessons.settings import Setting
+
+POST, PAPER, COURSE = "the post", "the paper", "this course"
+Outcome = Literal["reproduces", "partly", "does not reproduce"]
+TONES = {"reproduces": "good", "partly": "warn", "does not reproduce": "bad"}
+
+
+@dataclass(frozen=True)
+class ClaimResult(Record):
+    claim: str
+    outcome: Outcome
+    statement: str
+    source: str
+    lesson: str
+    seeds: int
+    rules: tuple[Ruling, ...]
+
+
+@dataclass(frozen=True)
+class Claim:
+    """It reproduces if all its rules hold, partly if some do, and does not reproduce if none does."""
+
+    name: str
+    source: str
+    statement: str
+    rules: list[Rule]
+
+    def judge(self, values: Values, lesson: str, seeds: int) -> ClaimResult:
+        rulings = tuple(rule.apply(values) for rule in self.rules)
+        held = [ruling.status == "holds" for ruling in rulings]
+        outcome: Outcome = "reproduces" if all(held) else "partly" if any(held) else "does not reproduce"
+        return ClaimResult(self.name, outcome, self.statement, self.source, lesson, seeds, rulings)
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """The texts explain mechanisms and quote no result, so that they stay true when the lesson is measured again."""
+
+    name: str
+    _: KW_ONLY
+    title: str
+    question: str
+    background: str
+    look_for: str
+    takeaway: str
+    settings: list[Setting]  # the first two open side by side
+    claims: list[Claim]
+    correction: str = ""  # where the source has a fact wrong
+
+    def __post_init__(self) -> None:
+        labels = [self.name_of(setting) for setting in self.settings]
+        stray = [s.label for rule in self.rules for s in rule.settings if s not in self.settings]
+        if len(set(labels)) < max(len(labels), 2) or stray:
+            raise ValueError(f"{self.name} needs two or more settings, labelled apart, with all that its rules use.")
+
+    @property
+    def rules(self) -> list[Rule]:
+        return [rule for claim in self.claims for rule in claim.rules]
+
+    def name_of(self, setting: Setting) -> str:
+        """Its label, with its problem where the lesson has several."""
+        several = len({each.problem for each in self.settings}) > 1
+        return f"{setting.label} on {setting.problem}" if several else setting.label
+
+    def measures(self, setting: Setting) -> list[Measure]:
+        """The best loss, and whatever the rules measure on this setting's problem."""
+        used = [rule.measure for rule in self.rules if rule.setting.problem == setting.problem]
+        return list({measure.name: measure for measure in (*used, BEST)}.values())

@@ -1,0 +1,172 @@
+"""Run a lesson's settings over many seeds, and keep the figures in the package so that its page opens at once."""
+
+import math
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import orjson
+
+from bodiag.diagnostics import diagnose
+from bodiag.diagnostics.results import Record
+from bodiag.errors import InputError
+from bodiag.experiments.lessons.lesson import ClaimResult, Lesson
+from bodiag.experiments.lessons.measures import Measure
+from bodiag.experiments.lessons.settings import Setting
+from bodiag.experiments.parallel import spread
+from bodiag.experiments.store import write_whole
+from bodiag.run import Run
+from bodiag.space import Array
+
+SEEDS = 30
+RESULTS = Path(__file__).parent / "results"
+_POINTS = 100  # a longer run is drawn an iteration at a time
+
+
+@dataclass(frozen=True)
+class Sketch(Record):
+    """As much of one run as a lesson shows."""
+
+    losses: list[float | None]  # None where trials failed
+    step: int  # each loss is the best of this many trials
+    warmup: int
+    choices: list[str]  # the values of the top-level choice, if there is one
+    chosen: list[int]  # which of them each trial took
+    optimum: float | None
+    converges: str
+    correct: str
+    reason: str
+
+    @classmethod
+    def of(cls, run: Run) -> "Sketch":
+        found = diagnose(run)
+        step = math.ceil(len(run) / _POINTS)
+        if "iteration" in run.notes:
+            step = int(np.sum(run.notes["iteration"] == run.notes["iteration"][0])) if step > 1 else 1
+        losses = np.fmin.reduceat(run.losses, np.arange(0, len(run), step))
+        column = run.column(found.layout.branch) if found.layout.branch and step == 1 else None
+        return cls(
+            losses=[_rounded(loss, 4) for loss in losses],
+            step=step,
+            warmup=int(np.sum(run.phases == "warmup")) if "model" in run.phases else 0,
+            choices=[str(label) for label in column.labels or ()] if column else [],
+            chosen=column.data.astype(int).tolist() if column else [],
+            optimum=run.optimum,
+            converges=found.converges.answer,
+            correct=found.correct.answer,
+            reason=(found.correct if found.converges.answer == "yes" else found.converges).reason,
+        )
+
+
+@dataclass(frozen=True)
+class Results:
+    """A lesson's figures. Both mappings go by `Setting.key`."""
+
+    lesson: Lesson
+    seeds: Sequence[int]
+    figures: Mapping[str, Mapping[str, Sequence[float | None]]]  # then by the measure's name; a value for each seed
+    example: int  # the seed that the page opens on
+    sketches: Mapping[str, Sketch]  # of that seed
+
+    def values(self, measure: Measure, setting: Setting) -> Array:
+        return np.array(self.figures[setting.key][measure.name], dtype=float)
+
+    @cached_property
+    def claims(self) -> list[ClaimResult]:
+        return [claim.judge(self.values, self.lesson.name, len(self.seeds)) for claim in self.lesson.claims]
+
+    def save(self) -> None:
+        content = {name: getattr(self, name) for name in ("seeds", "figures", "example", "sketches")}
+        write_whole(RESULTS / f"{self.lesson.name}.json", orjson.dumps(content, option=orjson.OPT_APPEND_NEWLINE))
+
+
+def stored(lesson: Lesson) -> Results | None:
+    """None if the lesson was never measured, or has gained a setting or a measure since."""
+    try:
+        content = orjson.loads((RESULTS / f"{lesson.name}.json").read_bytes())
+        content["sketches"] = {s.key: Sketch(**content["sketches"][s.key]) for s in lesson.settings}
+        results = Results(lesson, **content)
+        complete = all(m.name in results.figures[s.key] for s in lesson.settings for m in lesson.measures(s))
+    except (FileNotFoundError, KeyError, TypeError, orjson.JSONDecodeError):
+        return None
+    return results if complete else None
+
+
+def require_writable() -> None:
+    """Before minutes are spent on results that could not be kept."""
+    if not os.access(RESULTS, os.W_OK):
+        raise InputError(
+            f"The lessons' results are kept in {RESULTS}, which you cannot write to. Install bodiag in an environment "
+            "of your own, or recompute a lesson on its page in the dashboard, which keeps nothing."
+        )
+
+
+def measure(
+    lessons: Sequence[Lesson],
+    seeds: Sequence[int] = range(SEEDS),
+    jobs: int | None = None,
+    progress: Callable[[int, int], object] | None = None,
+    cancel: Callable[[], bool] | None = None,
+    finished: Callable[[Results], object] | None = None,
+) -> list[Results]:
+    """Measure the lessons, calling `finished` as each is done. A setting that several of them share runs once."""
+    probes: dict[str, _Probe] = {}
+    for lesson in lessons:
+        for setting in lesson.settings:
+            probe = probes.setdefault(setting.key, _Probe(setting, {}))
+            probe.measures.update({each.name: each for each in lesson.measures(setting)})
+    tasks = [(probe, seed) for probe in probes.values() for seed in seeds]
+    found: dict[str, dict[int, Any]] = {key: {} for key in probes}
+    done: dict[str, Results] = {}
+
+    def arrived(index: int, result: Any) -> None:
+        probe, seed = tasks[index]
+        found[probe.setting.key][seed] = result
+        if progress:
+            progress(sum(map(len, found.values())), len(tasks))
+        for lesson in lessons:
+            if lesson.name not in done and all(len(found[s.key]) == len(seeds) for s in lesson.settings):
+                done[lesson.name] = _results(lesson, seeds, found)
+                if finished:
+                    finished(done[lesson.name])
+
+    spread(tasks, arrived, jobs, cancel=cancel)
+    return [done[lesson.name] for lesson in lessons]
+
+
+@dataclass(frozen=True)
+class _Probe:
+    setting: Setting
+    measures: dict[str, Measure]
+
+    def __call__(self, seed: int, pulse: Callable[[], None]) -> dict[str, float | None]:
+        return dict(measured(self.setting.run(seed, pulse), list(self.measures.values())))
+
+
+def measured(run: Run, measures: Sequence[Measure]) -> Iterator[tuple[str, float | None]]:
+    """Each measure's name and value; None where it does not apply to this generator."""
+    for each in measures:
+        try:
+            yield each.name, _rounded(each.of(run), 6)
+        except KeyError:
+            yield each.name, None
+
+
+def _rounded(value: float, digits: int) -> float | None:
+    return float(f"{value:.{digits}g}") if math.isfinite(value) else None
+
+
+def _results(lesson: Lesson, seeds: Sequence[int], found: Mapping[str, Mapping[int, Any]]) -> Results:
+    figures = {
+        s.key: {m.name: [found[s.key][seed][m.name] for seed in seeds] for m in lesson.measures(s)}
+        for s in lesson.settings
+    }
+    # The example is the most ordinary seed, nearest to the medians of the opening pair, and not the most telling one.
+    rows = np.array([row for s in lesson.settings[:2] for row in figures[s.key].values() if None not in row])
+    gaps = np.abs(rows - np.median(rows, axis=1, keepdims=True)) / (rows.std(axis=1, keepdims=True) + 1e-12)
+    example = seeds[int(gaps.sum(axis=0).argmin())]
+    return Results(lesson, list(seeds), figures, example, {s.key: Sketch.of(s.run(example)) for s in lesson.settings})

@@ -1,0 +1,241 @@
+"""From judged runs to a comparison."""
+
+import dataclasses
+import math
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from bodiag import text
+from bodiag.diagnostics import Best, diagnose
+from bodiag.errors import InputError
+from bodiag.experiments import sentences
+from bodiag.experiments.parallel import spread
+from bodiag.experiments.playing import Judgement, Played, judge
+from bodiag.experiments.results import Comparison, Curve, Ending, Pair, Scoreboard, Standing, between
+from bodiag.experiments.statistics import ALPHA, holm, quantiles, rank_test
+from bodiag.run import Run
+from bodiag.space import Array
+
+_CURVE_POINTS = 200
+
+
+@dataclass(frozen=True)
+class Field:
+    """The runs on one problem, by label. They share a direction and an optimum."""
+
+    problem: str | None
+    objective: str
+    trials: int
+    played: Mapping[str, Sequence[Played]]
+    best: tuple[Run, Best]  # the best known result, with its run
+
+    @property
+    def sign(self) -> float:
+        return self.best[0].sign
+
+    @property
+    def optimum(self) -> float | None:
+        return self.best[0].optimum
+
+    @property
+    def best_known(self) -> float:
+        return self.best[1].value
+
+
+def best_of(runs: Sequence[Run]) -> tuple[Run, Best]:
+    """The run with the best result, and that result."""
+    scored = [(run, best) for run in runs if (best := _best(run))]
+    if not scored:
+        reason = next((f" The first says: {error}" for run in runs for error in run.errors.values()), "")
+        where = f" on {runs[0].problem}" if runs[0].problem else ""
+        raise InputError(f"No trial of any run{where} completed, so there is nothing to compare.{reason}")
+    return min(scored, key=lambda pair: pair[0].sign * pair[1].value)
+
+
+def _best(run: Run) -> Best | None:
+    if run.seeds is not None or not run.completed.any():
+        return diagnose(run).best  # a mean over seeds
+    losses = run.losses
+    if run.budgets is not None and np.isfinite(budgets := run.budgets[run.completed]).any():
+        losses = np.where(run.budgets == np.nanmax(budgets), losses, np.nan)
+    row = int(np.nanargmin(losses))
+    return Best(row, int(run.numbers[row]), float(run.values[row]), run.config(row))
+
+
+def score(
+    fields: Sequence[Field],
+    baseline: str | None,
+    notes: Sequence[str] = (),
+    jobs: int | None = None,
+    cancel: Callable[[], bool] | None = None,
+) -> Comparison:
+    """Judge the runs that are not judged yet, test every pair, and put the outcome in words."""
+    judged = _judgements(fields, jobs, cancel)
+    boards = [_scoreboard(field, judgements, baseline) for field, judgements in zip(fields, judged, strict=True)]
+    labels = list(fields[0].played)
+    ties = list(combinations(labels, 2))
+    pairs = _pairs([(fields, boards, *tie) for tie in ties])
+    apart = pairs
+    if len(fields) > 1:
+        apart = _pairs([([f], [b], *tie) for f, b in zip(fields, boards, strict=True) for tie in ties])
+    for i, board in enumerate(boards):
+        board = dataclasses.replace(board, pairs=apart[i * len(ties) : (i + 1) * len(ties)])
+        where = f"On {board.problem}, " if len(boards) > 1 else ""
+        told = [dataclasses.replace(s, summary=where + sentences.summary(s, board, baseline)) for s in board.generators]
+        boards[i] = dataclasses.replace(board, generators=tuple(told))
+
+    def merit(label: str) -> tuple[int, float]:
+        own = [between(pairs, label, other) for other in labels if other != label]
+        wins = sum(pair.first == label and pair.verdict == "better" for pair in own)
+        return wins, round(sum(pair.seen_from(label)[0] for pair in own), 9)
+
+    ranking = tuple(sorted(labels, key=merit, reverse=True))
+    winner = ranking[0] if merit(ranking[0])[0] == len(labels) - 1 else None
+    runs = {(f.problem, label): tuple(p.run for p in played) for f in fields for label, played in f.played.items()}
+    headline = sentences.headline(ranking, pairs, boards, baseline)
+    return Comparison(headline, winner, baseline, ranking, pairs, tuple(boards), tuple(notes), runs)
+
+
+def _judgements(
+    fields: Sequence[Field], jobs: int | None, cancel: Callable[[], bool] | None
+) -> list[dict[str, list[Judgement]]]:
+    cases = [
+        (played, field.best_known if field.optimum is None else None)
+        for field in fields
+        for group in field.played.values()
+        for played in group
+    ]
+    found = {i: played.judgement for i, (played, _) in enumerate(cases) if played.judgement}
+    missing = [i for i in range(len(cases)) if i not in found]
+    tasks = [(judge, (cases[i][0].run, cases[i][1])) for i in missing]
+    spread(tasks, lambda index, result: found.update({missing[index]: result}), 1 if jobs == 1 else None, cancel=cancel)
+    ordered = (found[i] for i in range(len(cases)))
+    return [{label: [next(ordered) for _ in group] for label, group in field.played.items()} for field in fields]
+
+
+def _best_so_far(run: Run, judgement: Judgement, trials: int) -> Array:
+    """The lowest loss after each trial: infinite before the first result, and level after the run's end."""
+    losses = np.full(trials, np.inf)
+    if judgement.best is not None:
+        losses[: len(run)] = np.where(run.completed, run.losses, np.inf)
+        if run.budgets is not None and np.isfinite(top := run.budgets[judgement.best.row]):
+            losses[: len(run)][run.budgets != top] = np.inf
+        # Where seeds repeat a configuration, the best is a mean, and single trials may lie below it.
+        losses = np.maximum(losses, run.sign * judgement.best.value)
+    return np.minimum.accumulate(losses)
+
+
+def _finite(value: float) -> float | None:
+    return float(value) + 0.0 if math.isfinite(value) else None
+
+
+def _median(values: Sequence[float] | Array) -> float:
+    return float(quantiles(np.asarray(values, dtype=float), [0.5])[0])
+
+
+def _scoreboard(field: Field, judged: Mapping[str, Sequence[Judgement]], baseline: str | None) -> Scoreboard:
+    curves = {
+        label: np.array([_best_so_far(p.run, j, field.trials) for p, j in zip(group, judged[label], strict=True)])
+        for label, group in field.played.items()
+    }
+    branches = Counter(j.branch for group in judged.values() for j in group if j.branch)
+    branch = branches.most_common(1)[0][0] if branches else None
+    run, best = field.best
+    config = run.optimum_config or best.config
+    best_branch = text.value(config[branch]) if branch in config else None
+    board = Scoreboard(
+        field.problem, field.objective, run.direction, field.trials, field.optimum, field.best_known, branch,
+        best_branch, (),
+    )  # fmt: skip
+    target = math.inf if baseline is None else _median(curves[baseline][:, -1])
+    standings = (_standing(label, field, board, judged[label], curves[label], target) for label in field.played)
+    return dataclasses.replace(board, generators=tuple(standings))
+
+
+def _standing(
+    label: str, field: Field, board: Scoreboard, judged: Sequence[Judgement], losses: Array, target: float
+) -> Standing:
+    played = field.played[label]
+    regrets = losses - field.sign * (field.best_known if field.optimum is None else field.optimum)
+    matched = (losses <= target) & math.isfinite(target)
+    waits = np.where(matched.any(axis=1), matched.argmax(axis=1) + 1, np.inf)
+    seeds = tuple(_ending(*each, board) for each in zip(played, judged, regrets[:, -1], waits, strict=True))
+    # Every early trial, when the curve is steep, and an even spread of the later ones.
+    shown = np.union1d(*(spaced(1, field.trials, _CURVE_POINTS // 2).round() for spaced in (np.linspace, np.geomspace)))
+    low, median, high = (
+        tuple(map(_finite, q)) for q in quantiles(regrets[:, shown.astype(int) - 1], [0.25, 0.5, 0.75])
+    )
+    return Standing(
+        label=label,
+        generator=played[0].run.generator,
+        options=played[0].run.options,
+        best=_finite(field.sign * _median(losses[:, -1])),
+        regret=_finite(_median(regrets[:, -1])),
+        trials_to_match=_finite(_median(waits)),
+        converged=sum(seed.converges == "yes" for seed in seeds),
+        correct={a: sum(s.correct == a for s in seeds) for a in ("yes", "plausible", "doubtful", "no", "undecided")},
+        wrong_branch=sum(seed.wrong_branch for seed in seeds),
+        timing={key: _median([p.timing[key] for p in played if key in p.timing]) for key in played[0].timing},
+        curve=Curve(tuple(shown.astype(int).tolist()), low, median, high),
+        seeds=seeds,
+    )
+
+
+def _ending(played: Played, found: Judgement, regret: float, wait: float, board: Scoreboard) -> Ending:
+    run, best = played.run, found.best
+    ended = found.ended if found.branch == board.branch else None
+    return Ending(
+        seed=run.seed,
+        name=run.name,
+        trials=len(run),
+        completed=int(run.completed.sum()),
+        best=best.value if best else None,
+        regret=_finite(regret),
+        config=best.config if best else None,
+        metrics=run.best_metrics,
+        converges=found.converges,
+        correct=found.correct,
+        reason=found.reason,
+        findings=found.findings,
+        ended=ended,
+        wrong_branch=found.correct == "no" and None not in (ended, board.best_branch) and ended != board.best_branch,
+        trials_to_match=int(wait) if math.isfinite(wait) else None,
+        timing=played.timing,
+    )
+
+
+def _pairs(cases: Sequence[tuple[Sequence[Field], Sequence[Scoreboard], str, str]]) -> tuple[Pair, ...]:
+    """Test each pair on its problems, and correct for the number of tests."""
+
+    def finals(fields: Sequence[Field], boards: Sequence[Scoreboard], label: str) -> list[list[float]]:
+        return [
+            [math.inf if seed.best is None else field.sign * seed.best for seed in board.standing(label).seeds]
+            for field, board in zip(fields, boards, strict=True)
+        ]
+
+    tests = [rank_test(finals(fields, boards, a), finals(fields, boards, b)) for fields, boards, a, b in cases]
+    pairs = []
+    for (fields, _, a, b), test, p_value in zip(cases, tests, holm([test.p_value for test in tests]), strict=True):
+        if test.probability < 0.5:
+            a, b, test = b, a, dataclasses.replace(test, probability=1 - test.probability)
+        pair = Pair(a, b, round(test.probability, 12), test.interval(), p_value, "inconclusive", None)
+        if p_value <= ALPHA:
+            pairs.append(dataclasses.replace(pair, verdict="better"))
+        elif all(_same_runs(field.played[a], field.played[b]) for field in fields):
+            pairs.append(dataclasses.replace(pair, verdict="identical"))
+        elif test.alike:
+            pairs.append(dataclasses.replace(pair, verdict="alike"))
+        else:
+            pairs.append(dataclasses.replace(pair, seeds_needed=test.seeds_needed(ALPHA / len(cases))))
+    return tuple(pairs)
+
+
+def _same_runs(some: Sequence[Played], others: Sequence[Played]) -> bool:
+    def arrays(group: Sequence[Played]) -> list[bytes]:
+        return [array.tobytes() for p in group for array in (p.run.values, *(c.data for c in p.run.columns))]
+
+    return arrays(some) == arrays(others)

@@ -1,0 +1,120 @@
+"""A comparison as tables, the same on the page, in the report and in the terminal; and as CSV."""
+
+import csv
+import io
+from typing import Any, NamedTuple
+
+from bodiag import text
+from bodiag.experiments.results import Comparison, Pair, Scoreboard, Standing
+from bodiag.experiments.sentences import p_value
+
+CSV_START = "problem,generator,seed,name,trials,completed,best,regret"
+_NONE = "–"
+_CSV_FIELDS = (
+    "seed", "name", "trials", "completed", "best", "regret", "converges", "correct", "ended", "wrong_branch",
+    "trials_to_match",
+)  # fmt: skip
+_TIMES = ("seconds_per_trial", "generator_seconds_per_trial")
+
+
+class Table(NamedTuple):
+    header: list[str]
+    rows: list[list[str]]
+
+
+def _number(value: float | None) -> str:
+    return _NONE if value is None else text.number(value, 3)
+
+
+def _duration(seconds: float) -> str:
+    return f"{text.number(seconds, 2)} s" if seconds >= 1 else f"{float(f'{seconds * 1000:.2g}'):g} ms"
+
+
+def standings_table(comparison: Comparison, board: Scoreboard) -> Table:
+    """A row for each generator, the best first. Columns that have nothing to say are left out."""
+
+    def cells(standing: Standing) -> dict[str, str]:
+        def share(count: int) -> str:
+            return f"{count} of {len(standing.seeds)}"
+
+        row = {
+            "Generator": standing.label,
+            f"Median best {board.objective}": _number(standing.best),
+            "Median regret": _number(standing.regret),
+            "Converge": share(standing.converged),
+        }
+        if board.optimum is None:
+            row["Plausible"] = share(standing.correct["plausible"])
+        else:
+            row["Correct"] = share(standing.correct["yes"])
+        row["Wrong"] = share(standing.correct["no"])
+        if comparison.baseline is not None:
+            wait = standing.trials_to_match
+            row[f"Trials to match {comparison.baseline}"] = f"over {board.trials:,}" if wait is None else f"{wait:,.0f}"
+        if standing.timing:
+            whole, own = (_duration(standing.timing[key]) for key in _TIMES)
+            row["Time a trial (choosing)"] = f"{whole} ({own})"
+        return row
+
+    rows = [cells(board.standing(label)) for label in comparison.ranking]
+    return Table(list(rows[0]), [list(row.values()) for row in rows])
+
+
+def pairs_table(pairs: tuple[Pair, ...]) -> Table:
+    """A row for each pair, the surest first."""
+
+    def outcome(pair: Pair) -> str:
+        if pair.verdict == "inconclusive":
+            return f"inconclusive; about {pair.seeds_needed} seeds needed"
+        return pair.verdict
+
+    rows = [
+        [
+            pair.first,
+            pair.second,
+            f"{pair.probability:.0%}",
+            "{:.0%} to {:.0%}".format(*pair.interval),
+            p_value(pair.p_value).removeprefix("p ").removeprefix("= "),
+            outcome(pair),
+        ]
+        for pair in sorted(pairs, key=lambda pair: (pair.p_value, -pair.probability))
+    ]
+    return Table(["Generator", "Against", "Probability of improvement", "95% interval", "Corrected p", "Outcome"], rows)
+
+
+def seeds_table(board: Scoreboard) -> Table:
+    """A row for each run."""
+    header = ["Generator", "Run", f"Best {board.objective}", "Converges", "Correct", *filter(None, [board.branch])]
+    rows = [
+        [standing.label, seed.short_name, _number(seed.best), seed.converges, seed.correct, seed.ended or _NONE]
+        for standing in board.generators
+        for seed in standing.seeds
+    ]
+    return Table(header, [row[: len(header)] for row in rows])
+
+
+def to_csv(comparison: Comparison) -> str:
+    """A row for each run, with its best configuration in columns named `param_…`."""
+    rows: list[dict[str, Any]] = [
+        {
+            "problem": board.problem,
+            "generator": standing.label,
+            **{name: getattr(seed, name) for name in _CSV_FIELDS},
+            **{name: seed.timing.get(name) for name in _TIMES},
+            **{f"metric_{name}": value for name, value in seed.metrics.items()},
+            **{f"param_{name}": value for name, value in (seed.config or {}).items()},
+        }
+        for board in comparison.problems
+        for standing in board.generators
+        for seed in standing.seeds
+    ]
+    file = io.StringIO()
+    writer = csv.DictWriter(file, list(dict.fromkeys(name for row in rows for name in row)))
+    writer.writeheader()
+    writer.writerows({name: _inert(cell) for name, cell in row.items()} for row in rows)
+    return file.getvalue()
+
+
+def _inert(cell: Any) -> Any:
+    """A spreadsheet takes text that starts like a formula for one."""
+    return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell
