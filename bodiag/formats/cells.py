@@ -48,7 +48,7 @@ def parse_cells(cells: Sequence[str], decimal: str) -> list[Any]:
     """The values of one column's cells, in a file whose decimal mark is `decimal`."""
     cells = [tidy(cell) for cell in cells]
     marks = decimal_marks(cells)
-    if marks == {"."}:
+    if marks == {"."} or (decimal == "." and not marks and any(",000" in cell for cell in cells)):
         return [_value(cell, ".", grouped=True) for cell in cells]
     # Among decimal points, "64,128" is as likely two layers as a number, so it stays text.
     return [_value(cell, decimal, grouped=decimal == ",") for cell in cells]

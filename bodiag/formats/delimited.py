@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 _SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
 _HEAD_BYTES, _HEAD_ROWS = limits.MEGABYTE, 100
 _RULE = re.compile(r"```\w*|:?-{3,}:?|={3,}|[(\[][^\d]*[)\]]")  # a code fence, a line under the header, a unit
-_SUMMARY = re.compile(r"(grand )?total|sum|mean|average|median|std|min|max|best|#.*", re.IGNORECASE)
+_SUMMARY = re.compile(r"(grand )?total|sum|mean|average|median|std|min|max|best|# .*", re.IGNORECASE)
 
 
 @dataclass
@@ -126,10 +126,11 @@ def _header_row(rows: list[list[str]]) -> int:
 
 
 def _is_second_level(header: list[str], row: list[str]) -> bool:
-    """Whether a row tells repeated headers apart, as under `params,params` from pandas."""
+    """Whether a row tells repeated headers apart, as under `value,params,params` from pandas."""
     counts = Counter(header)
-    below = [cell for name, cell in zip(header, row, strict=False) if name and counts[name] > 1]
-    return bool(below) and all(below) and not all(row) and not any(map(is_numeral, row))
+    repeated = [cell for name, cell in zip(header, row, strict=False) if name and counts[name] > 1]
+    single = [cell for name, cell in zip(header, row, strict=False) if name and counts[name] == 1]
+    return all(repeated) and not all(map(is_numeral, repeated)) and 2 * single.count("") >= len(single) > 0
 
 
 def _whole_lines(data: bytes, start: int, layout: _Layout) -> int:
@@ -179,7 +180,6 @@ def _parse(body: bytes, layout: _Layout) -> pd.DataFrame:
             skipinitialspace=True,
             keep_default_na=False,
             na_values=["", "nan", "NaN"],
-            float_precision="round_trip",
             low_memory=False,
         )
     except pd.errors.ParserError as error:
@@ -209,16 +209,28 @@ def _only_data(frame: pd.DataFrame, layout: _Layout, settings: Settings) -> pd.D
     edges = frame.iloc[sorted({*range(len(frame))[:1], *range(len(frame))[-5:]})]
     for index, row in zip(edges.index, edges.to_numpy(dtype=object).tolist(), strict=True):
         cells = [str(cell).strip() for cell in row if cell == cell]
-        if all(not cell or _RULE.fullmatch(cell) for cell in cells):
+        if all(not cell or _RULE.fullmatch(cell) for cell in cells) or (index == 0 and _has_units(layout)):
             keep[index] = False
-        elif _SUMMARY.fullmatch(str(row[0]).strip()) and _starts_with_numbers(layout):
+        elif _is_summary(str(row[0]).strip(), layout):
             settings.say(f"The row {cells[0]!r} is a summary, and was left out.")
             keep[index] = False
     blank = [name for name in frame.columns if name.startswith("Unnamed: ") and frame[name].isna().all()]
     return frame.loc[keep].drop(columns=blank)
 
 
-def _starts_with_numbers(layout: _Layout) -> bool:
-    """Whether the first column holds numbers down to the foot, so that "mean" in it cannot be a choice."""
-    words = [row[0] for row in layout.rows[:-5] or layout.rows[:1] if row[0]]
-    return bool(words) and all(map(is_numeral, words))
+def _has_units(layout: _Layout) -> bool:
+    """Whether the first row holds only words, each above a column of numbers."""
+    first, *rest = layout.rows or [[]]
+    below = {j: [row[j] for row in rest if row[j : j + 1] not in ([], [""])] for j, cell in enumerate(first) if cell}
+    return (
+        not any(map(is_numeral, first)) and all(all(map(is_numeral, cells)) for cells in below.values()) and bool(rest)
+    )
+
+
+def _is_summary(first_cell: str, layout: _Layout) -> bool:
+    """A word such as "mean" could be a choice, but not in a column of numbers or of names that never repeat."""
+    above = [row[0] for row in layout.rows if row[0] and not _SUMMARY.fullmatch(row[0])]
+    no_choices = all(map(is_numeral, above)) or len(set(above)) == len(above) > 5
+    return bool(_SUMMARY.fullmatch(first_cell)) and (
+        first_cell.lower().endswith("total") or (bool(above) and no_choices)
+    )

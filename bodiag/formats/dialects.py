@@ -11,7 +11,7 @@ from functools import cache
 
 from bodiag.run import Direction
 
-_NUMBER = r"number|(trial|iteration|evaluation)(_?(number|num|nr|no|id|index|idx))?_?#?|tid"
+_NUMBER = r"number|(trial|iteration|evaluation)(_?(number|num|nr|no|index|idx))?_?#?|tid"
 _BOOKKEEPING = (
     r"unnamed:.*|level_0|.*(?<![a-z])id|(run_|trial_|exp_|experiment_)?name|notes?|comments?|remarks?|tags?|user"
     r"|host(name)?|worker|rank(ing)?|generation|(user|system)_attrs_.*|is_best|best_so_far|incumbent"
@@ -36,9 +36,7 @@ class Dialect:
     direction: Direction | None = None  # of the columns that `objectives` matches
 
     number: str = _NUMBER
-    counter: str = (
-        r"iter|step|run|eval|id|index|no\.?|nr\.?|n|i|#|(run|experiment|eval|config)_(id|no|number)"  # if 1, 2, 3...
-    )
+    counter: str = r"iter|step|run|eval|id|index|no\.?|nr\.?|n|i|#|(trial|run|experiment|eval|config)_(id|no|number)"  # if 1, 2, 3...
     time: str = r"(datetime_)?start(ed)?(_time|_at)?|created(_at)?|timestamp|datetime(_datetime)?|date"
     index: str = r"unnamed: \d+"
     state: str = r"(trial_)?(state|status)"
@@ -134,7 +132,7 @@ DIALECTS = (
         phase="generation_method|generator_model|generation_node",
         feasible="is_feasible",
         seed="",
-        ignore=_BOOKKEEPING + "|arm_name|reason|generation_.*|.*_sem",
+        ignore=_BOOKKEEPING + "|arm_name|reason|generation_.*|trial_properties_.*|.*_sem",
     ),
     Dialect(
         title="Weights & Biases' table of runs",

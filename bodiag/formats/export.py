@@ -10,8 +10,9 @@ import orjson
 
 from bodiag.formats import native, tagged
 from bodiag.formats.cells import FORMULA_STARTS, parse_cells
-from bodiag.formats.dialects import PLAIN
+from bodiag.formats.dialects import PLAIN, matching
 from bodiag.formats.history import History
+from bodiag.formats.names import key
 from bodiag.formats.records import cells_of, parse, spread
 from bodiag.formats.roles import Roles, objective_values
 from bodiag.formats.settings import Settings, as_direction
@@ -70,24 +71,27 @@ def export_csv(run: Run) -> bytes:
 
 
 def is_export(table: Table) -> bool:
-    return _ABOUT in table.names and bool(table[_ABOUT].labels)
+    return any(table[name].labels for name in matching(_ABOUT, table.names))
 
 
 def read(table: Table, settings: Settings) -> Run:
-    header = tagged.decode(parse((table[_ABOUT].labels or ("",))[0]))
+    header = tagged.decode(parse((table[matching(_ABOUT, table.names)[0]].labels or ("",))[0]))
     declared, about = native.from_header(header)
     settings.identify("a run exported by bodiag", None)
     loss = "value" if header["direction"] == "maximize" else "loss"
     sources = unique_names(["trial", loss, "state", "phase", *header["columns"]])[len(FRAME_COLUMNS) :]
-    named = dict(zip(header["parameters"], sources, strict=False))
-    columns = {name: _restored(name, table[source], header) for name, source in named.items() if source in table.names}
+    present = {key(name): name for name in table.names} | {name: name for name in table.names}
+    found = (present.get(source) or present.get(key(source)) for source in sources)
+    named = {name: source for name, source in zip(header["parameters"], found, strict=False) if source}
+    columns = {name: _restored(name, table[source], header) for name, source in named.items()}
     roles = Roles(table, dataclasses.replace(PLAIN, parameters=""))
     for source in named.values():
         roles.free.pop(source, None)
-    values = objective_values(table[loss])
+    values = objective_values(table[present[loss]])
     states = roles.states(values)
     about |= {"errors": roles.errors(states), "best_metrics": {k: float(v) for k, v in header["best_metrics"].items()}}
-    numbers, budgets, seeds = roles.numbers("trial"), roles.numbers("budget"), roles.numbers("seed")
+    numbers = number.data if (number := roles.number()) else None
+    budgets, seeds = roles.numbers("budget"), roles.numbers("seed")
     objectives, directions = {str(header["objective"]): values}, [as_direction(header["direction"])]
     history = History(columns, objectives, directions, states, numbers, roles.phases(), budgets, seeds, declared, about)
     run = history.settle(settings)

@@ -10,14 +10,14 @@ from bodiag.formats import bayes_opt, limits, tabular
 from bodiag.formats.literals import flat_record
 from bodiag.formats.records import Collector, read_json, read_lines
 from bodiag.formats.settings import Settings
-from bodiag.formats.table import Table
+from bodiag.formats.table import Table, numbers_from_text
 from bodiag.run import INACTIVE, Run
 
 _NOT_TRIALS = "It is JSON, but it holds no list of trials. Save one record a trial, with its parameters and result."
 
 
 def claims(head: bytes) -> bool:
-    return bool(re.match(rb'\s*(\{\s*["}]|\[\s*[\[\]{])', head))
+    return bool(re.match(rb'\s*((```|//).*\n\s*)*(\{\s*["}]|\[\s*[\[\]{])', head))
 
 
 def read(path: Path, settings: Settings) -> Run:
@@ -31,7 +31,7 @@ def read(path: Path, settings: Settings) -> Run:
     return read_records(records_in(document), settings)
 
 
-def read_records(records: Iterable[Any], settings: Settings, **known: Any) -> Run:
+def read_records(records: Iterable[Any], settings: Settings) -> Run:
     collector, count = Collector(), 0
     for record in records:
         if not isinstance(record, Mapping):
@@ -39,7 +39,8 @@ def read_records(records: Iterable[Any], settings: Settings, **known: Any) -> Ru
         # A null stands for an empty cell, as it does when pandas writes a table. Inside `params` it is a value.
         collector.add(flat_record({name: INACTIVE if cell is None else cell for name, cell in record.items()}))
         count += 1
-    return tabular.read(Table(collector.columns(), count), settings, **known)
+    columns = {name: numbers_from_text(column) for name, column in collector.columns().items()}
+    return tabular.read(Table(columns, count), settings)
 
 
 def records_in(document: Any) -> Iterable[Any]:

@@ -25,8 +25,8 @@ _LONGEST = 100_000
 def expand(table: Table) -> None:
     """Replace each column of dicts, such as `params`, by one column a key: `params.lr`."""
     for name in filter(_HOLDERS.fullmatch, table.names):
-        first = next(iter(table.sample(name).labels or ()), None)
-        if isinstance(first, Mapping) or (isinstance(first, str) and _START.match(first)):
+        labels = (table.sample(name).labels or ())[:10]
+        if any(isinstance(cell, Mapping) or (isinstance(cell, str) and _START.match(cell)) for cell in labels):
             collector = Collector()
             for row, cell in enumerate(cells_of(table[name]), 1):
                 collector.add(flat_record(_as_dict(cell, name, row), f"{name}."))

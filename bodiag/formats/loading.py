@@ -1,9 +1,10 @@
 """`load`: from any source to a run."""
 
 import dataclasses
+import gc
 from codecs import BOM_UTF8
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -38,7 +39,7 @@ def load(
 
 def load_upload(files: Mapping[str, bytes], **settings: Any) -> Run:
     """`load` for names and contents: one file, the files of a folder, or a zip. Nothing stays on disk."""
-    return _load_upload(files, Settings(**settings))
+    return _load(files, Settings(**settings))
 
 
 def load_with_choices(source: Any, **settings: Any) -> tuple[Run, dict[str, list[str]]]:
@@ -58,10 +59,25 @@ def choices(source: Any, **settings: Any) -> dict[str, list[str]]:
     return given.offered
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Parsing makes millions of dicts and no cycles. Python's searches for cycles would take half the time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+@_collector_paused()
 def _load(source: Any, settings: Settings) -> Run:
     if isinstance(source, Run):
         return source
-    if isinstance(source, Mapping) and source and all(isinstance(data, bytes) for data in source.values()):
+    if isinstance(source, Mapping) and all(
+        isinstance(data, bytes | bytearray | memoryview) for data in source.values()
+    ):
         return _load_upload(source, settings)
     if not isinstance(source, str | PathLike):
         with explained(f"the {type(source).__name__}"):

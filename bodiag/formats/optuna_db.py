@@ -45,8 +45,8 @@ def _read_study(db: Connection, name: str, ours: str, settings: Settings) -> Run
     parameters.add(select(db, "trial_params", "trial_id, param_name, param_value, distribution_json", within))
     columns, distributions = parameters.decode(trial_ids)
     named = select(db, "study_system_attributes", "value_json", f"{ours} AND key = '{optuna_trials.METRIC_NAMES}'")
-    constraints = select(db, "trial_system_attributes", "trial_id, value_json", "key = 'constraints'")
-    broke = {trial for trial, text in constraints if optuna_trials.breaks(parse(text))}
+    constraints = select(db, "trial_system_attributes", "trial_id, key, value_json", "key GLOB 'constraints*'")
+    broke = {trial for trial, key, text in constraints if optuna_trials.breaks({key: parse(text)})}
     return optuna_trials.to_run(
         settings,
         study=name,

@@ -67,7 +67,7 @@ class _Replay:
         elif code == _STATE:
             self.states[trial] = _STATES[log["state"]]
             self.values[trial] = log.get("values") or self.values[trial]
-        elif code == _TRIAL_ATTRIBUTE and optuna_trials.breaks(log["system_attr"].get("constraints")):
+        elif code == _TRIAL_ATTRIBUTE and optuna_trials.breaks(log["system_attr"]):
             self.infeasible.add(trial)
 
     def _create_trial(self, study: _Study, log: dict[str, Any]) -> None:
@@ -79,7 +79,7 @@ class _Replay:
         self.values.append(log.get("values") or [log.get("value")])
         stored = log.get("params", {}).items()
         self.parameters.add((trial, name, value, log["distributions"][name]) for name, value in stored)
-        if optuna_trials.breaks(log.get("system_attrs", {}).get("constraints")):
+        if optuna_trials.breaks(log.get("system_attrs", {})):
             self.infeasible.add(trial)
 
 

@@ -87,9 +87,10 @@ def _parameter(entry: tuple[str, list[Distribution]]) -> Parameter | None:
     return Float(name, low, high, log=log, step=step)
 
 
-def breaks(constraints: Any) -> bool:
-    """Whether a trial's `constraints` attribute has one above zero."""
-    return isinstance(constraints, list | tuple) and any(value > 0 for value in constraints)
+def breaks(attributes: Mapping[str, Any]) -> bool:
+    """Whether a trial's system attributes hold a constraint above zero: in one list or, from Optuna 5, one by one."""
+    single = (value for name, value in attributes.items() if name.startswith("constraints:"))
+    return any(value > 0 for value in (*(attributes.get("constraints") or ()), *single))
 
 
 def to_run(
@@ -150,6 +151,6 @@ def read_study(study: Any, settings: Settings) -> Run:
         distributions={name: list(found.values()) for name, found in distributions.items()},
         values=[padded(trial.values, len(study.directions)) for trial in trials],
         states=[trial.state.name for trial in trials],
-        infeasible=[breaks(trial.system_attrs.get("constraints")) for trial in trials],
+        infeasible=[breaks(trial.system_attrs) for trial in trials],
         numbers=[trial.number for trial in trials],
     )

@@ -19,10 +19,19 @@ def whole_numbers(column: Column) -> Array | None:
     return column.data if column.labels is None and column.integer and not np.isnan(column.data).any() else None
 
 
-def counts_up(column: Column) -> bool:
-    """Whether a column numbers its rows, in any order and with a few missing."""
-    numbers = whole_numbers(column)
-    return numbers is not None and len(np.unique(numbers)) == len(numbers) > 0.7 * np.ptp(numbers)
+def is_index(column: Column) -> bool:
+    """Whether every row has a whole number of its own."""
+    return whole_numbers(column) is not None and len(np.unique(column.data)) == len(column.data)
+
+
+def counts_up(column: Column, exactly: bool = False) -> bool:
+    """Whether a column numbers its rows, in any order: from 0 or 1 if `exactly`, and else with a few missing."""
+    if not is_index(column):
+        return False
+    numbers = column.data
+    if exactly:
+        return bool(numbers.min() in (0, 1) and np.ptp(numbers) == len(numbers) - 1)
+    return bool(len(numbers) > 0.7 * np.ptp(numbers))
 
 
 def is_sorted(values: Array) -> bool:
@@ -76,8 +85,8 @@ def is_grid(columns: Sequence[Array]) -> bool:
     kinds, kind = np.unique(np.ascontiguousarray(gaps).view(f"V{gaps.shape[1]}").ravel(), return_inverse=True)
     if _is_product(table):
         return _varying(table) > 1
-    parts = (table[kind == k] for k in range(len(kinds)))
-    return 1 < len(kinds) <= 20 and all(_is_product(part) and _varying(part) > 1 for part in parts)
+    parts = [table[kind == k] for k in range(len(kinds))] if 1 < len(kinds) <= 20 else []
+    return all(map(_is_product, parts)) and any(_varying(part) > 1 for part in parts)
 
 
 def _varying(table: Array) -> int:

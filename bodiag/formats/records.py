@@ -35,7 +35,9 @@ def read_json(path: Path) -> Any:
         return parse(read_bytes(path))
     except json.JSONDecodeError as error:
         where = f"line {error.lineno}, column {error.colno}"
-        raise InputError(f"{path.name} is not valid JSON at {where}. If it is being written, try again.") from None
+        raise InputError(
+            f"{path.name} is not valid JSON at {where}. Mend it, or wait if it is being written."
+        ) from None
 
 
 def read_lines(path: Path, settings: Settings) -> Iterator[Any]:
@@ -47,17 +49,23 @@ def read_lines(path: Path, settings: Settings) -> Iterator[Any]:
             if line.isspace():
                 continue
             if broken:
-                raise InputError(f"Line {broken:,} of {path.name} is not valid JSON. Mend or delete that line.")
+                raise _broken(broken, path)
             try:
                 value = parse(line)
             except json.JSONDecodeError:
                 broken = number
+                if line.endswith(("}\n", "]\n")):
+                    raise _broken(number, path) from None
             else:
                 yield value
             if not line.endswith("\n"):  # anything that a writer adds from here on belongs to this line
                 break
     if broken:
         settings.say(CUT_OFF)
+
+
+def _broken(number: int, path: Path) -> InputError:
+    return InputError(f"Line {number:,} of {path.name} is not valid JSON. Mend or delete that line.")
 
 
 def flatten(record: Mapping[Any, Any], prefix: str = "", depth: int = 0) -> dict[str, Any]:

@@ -9,6 +9,7 @@ import numpy as np
 from bodiag.errors import InputError
 from bodiag.formats import names, ordering
 from bodiag.formats.dialects import Dialect, matching, short_name
+from bodiag.formats.records import cells_of
 from bodiag.formats.table import Table
 from bodiag.run import Column
 from bodiag.space import Array, is_number
@@ -45,6 +46,8 @@ class Roles:
         self.free = dict.fromkeys(self.table.names)
         for name in prefixed:
             del self.free[name]
+        self.counter: str | None = None
+        self.counter = self._counter()
 
     def claim(self, source: str, fits: Any = None) -> str | None:
         """The first free column with such a name whose contents `fits` accepts. It is then no longer free."""
@@ -56,16 +59,42 @@ class Roles:
         name = self.claim(source, lambda name: self.table[name].labels is None)
         return None if name is None else self.table[name].data
 
-    def number(self) -> str | None:
-        """The column that numbers the trials."""
-        named = self.claim(self.dialect.number, lambda name: ordering.whole_numbers(self.table[name]) is not None)
-        return named or self.claim(self.dialect.counter, lambda name: ordering.counts_up(self.table[name]))
+    def number(self) -> Column | None:
+        """The column that numbers the trials, as 7 or as "trial 7"."""
+        if (name := self.claim(self.dialect.number)) is None:
+            return None
+        if ordering.whole_numbers(column := self.table[name]) is not None:
+            return column
+        found = [re.fullmatch(r"[^\d.]*(\d{1,15})(\.0)?", str(cell)) for cell in cells_of(column)]
+        if all(found):
+            return Column.of(name, [int(match[1]) for match in found if match])
+        if self.table.is_numeric(name):
+            raise InputError(
+                f"In row {found.index(None) + 1:,}, {name} is not a whole number. Mend or delete that row."
+            )
+        return None
+
+    def _counter(self) -> str | None:
+        """A column that counts the rows: one with a name such as `id`, or one in any language that runs 1, 2, 3."""
+        if not self.dialect.counter or matching(self.dialect.number, self.free):
+            return None
+        for name in matching(self.dialect.counter, self.free):
+            if ordering.counts_up(self.table[name]):
+                return name
+        numeric = (name for name in self.unused() if self.table.is_numeric(name) and not names.is_measure(name))
+        exact = (name for name in numeric if ordering.counts_up(self.table[name], exactly=True))
+        return next(exact, None) if self.table.rows >= 5 and len(self.table.names) > 2 else None
 
     def states(self, values: Array) -> Any:
         """Each row's state. Where the table gives none, a trial with a value is complete."""
         states = np.where(np.isnan(values), "failed", "complete").astype("U8")
         codes = dict(enumerate(self.dialect.state_codes))
-        name = self.claim(self.dialect.state, lambda name: codes or any(map(state_of, self.table[name].labels or ())))
+
+        def holds_states(name: str) -> bool:
+            labels = self.table[name].labels or ()
+            return bool(codes or (self.dialect.tool and labels) or any(map(state_of, labels)))
+
+        name = self.claim(self.dialect.state, holds_states)
         if name is None:
             return states
         column = self.table[name]
@@ -111,7 +140,7 @@ class Roles:
     def unused(self) -> list[str]:
         """The free columns that are not the tool's bookkeeping."""
         ignored = set(matching(self.dialect.ignore, self.free))
-        return [name for name in self.free if name not in ignored]
+        return [name for name in self.free if name not in ignored and name != self.counter]
 
     def could_be_parameter(self, name: str) -> bool:
         """Not empty, not a result by its name, and not a text that differs on every row, such as a path."""

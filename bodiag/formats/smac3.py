@@ -68,8 +68,8 @@ def _row(row: Any) -> _Row:
         fields.append(row.get("additional_info"))
     elif len(row) == 2:  # before 2.0; the first releases had no budget
         fields = [*[*row[0], None][:4], row[1][0], row[1][2], row[1][-1]]
-    else:  # lists of ten, or of eleven with the CPU time
-        fields = [*row[:5], row[-4], row[-1]]
+    else:
+        fields = [*row[:5], row[6], row[-1]]
     config, instance, seed, budget, cost, status, info = fields
     status = status["__enum__"].rpartition(".")[2] if isinstance(status, dict) else _STATUSES[status]
     return _Row(str(config), instance, seed, budget, cost, status, info)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from bodiag.formats import limits
-from bodiag.formats.cells import parse_cells, tidy
+from bodiag.formats.cells import is_numeral, parse_cells, tidy
 from bodiag.formats.records import spread
 from bodiag.run import INACTIVE, Column
 from bodiag.space import is_number
@@ -93,9 +93,22 @@ def _clean(name: str, cells: pd.Series, decimal: str) -> Column:
             INACTIVE if gap else cell.item() if isinstance(cell, np.generic) else cell
             for cell, gap in zip(cells.tolist(), gaps, strict=True)
         ]
-        return _whole(Column.of(name, values))
+        return _whole(numbers_from_text(Column.of(name, values)))
     codes, texts = pd.factorize(cells)
     return _whole(spread(name, parse_cells(texts.tolist(), decimal), codes))
+
+
+def numbers_from_text(column: Column) -> Column:
+    """A column of Python values, with "0.1" read as a number if nothing but numbers is in it."""
+    labels = column.labels or ()
+    texts = [label for label in labels if isinstance(label, str)]
+    if not any(map(is_numeral, texts[:5])) and len(texts) == len(labels):
+        return column
+    parsed = dict(zip(texts, parse_cells(texts, "."), strict=True))
+    cells = [parsed[label] if isinstance(label, str) else label for label in labels]
+    if not texts or not all(is_number(cell) or cell is INACTIVE for cell in cells):
+        return column
+    return spread(column.name, cells, np.nan_to_num(column.data, nan=-1).astype(int))
 
 
 def _whole(column: Column) -> Column:

@@ -8,7 +8,7 @@ import numpy as np
 from bodiag import text
 from bodiag.errors import InputError
 from bodiag.formats import export, literals, names, ordering
-from bodiag.formats.dialects import RAY, SKLEARN, Dialect, dialect_of, matching, short_name
+from bodiag.formats.dialects import PLAIN, RAY, SKLEARN, Dialect, dialect_of, matching, short_name
 from bodiag.formats.history import History, as_labels, set_aside
 from bodiag.formats.ordering import Rows
 from bodiag.formats.records import cells_of
@@ -45,7 +45,7 @@ def read(table: Table, settings: Settings, declared: Direction | None = None, or
     columns, seeds = _parameters(roles, objective, settings)
 
     rows, known = _rows(roles, number, values, seconds, settings)
-    numbers = table[number].data if number else None
+    numbers = number.data if number else table[roles.counter].data if roles.counter else None
     notes = {} if seconds is None or dialect is RAY else {"seconds": seconds}
     about = {"errors": errors, "notes": notes}
     history = History(columns, {}, [], states, numbers, phases, budgets, seeds, about=about)
@@ -73,10 +73,8 @@ def _objective(roles: Roles, settings: Settings) -> str:
     numeric = [name for name in roles.free if table.is_numeric(name)]
     blank = [name for name in roles.free if np.isnan(table.sample(name).data).all()]
     unused = [name for name in roles.unused() if name in set(numeric)]
-    texts = [name for name in roles.free if names.key(name) in ("value", "loss", "score") and name not in blank]
     likely = (
-        matching(pattern, numeric)
-        or (matching(pattern, blank + texts) if roles.dialect.tool else [])
+        matching(pattern, numeric if pattern == PLAIN.objectives else roles.free)  # `objective` may be a text setting
         or [name for name in unused if names.is_measure(name)]
         or [name for name in blank if names.is_measure(name) and not matching(roles.dialect.error, [name])]
     )
@@ -109,6 +107,10 @@ def _parameters(roles: Roles, objective: str, settings: Settings) -> tuple[dict[
         left = [name for name in roles.unused() if name not in picked and name != seed and not roles.marked]
         settings.say(f"The parameters are {listed(picked, 12)}." + (f" Left out: {listed(left, 8)}." if left else ""))
     columns = {name: dataclasses.replace(table[sources[name]], name=name) for name in picked}
+    for column in columns.values():
+        texts = [label for label in column.labels or () if isinstance(label, str) and label.rstrip(".").isalpha()]
+        if len(set(map(names.key, texts))) < len(texts):
+            settings.say(f"Some values of {column.name} differ only in spelling, and count as different choices.")
     if dialect is SKLEARN:
         columns = {name: _with_none(column, table) for name, column in columns.items()}
     if dialect.indexes:
@@ -130,17 +132,19 @@ def _with_none(column: Column, table: Table) -> Column:
 
 
 def _rows(
-    roles: Roles, number: str | None, values: Array, seconds: Array | None, settings: Settings
+    roles: Roles, number: Column | None, values: Array, seconds: Array | None, settings: Settings
 ) -> tuple[Rows, bool]:
     """The rows in the order tried, and whether the table records that order."""
     table, dialect = roles.table, roles.dialect
     as_listed = np.arange(table.rows)
     if number:
-        numbers = table[number].data
+        numbers = number.data
         if len(np.unique(numbers)) < table.rows and not ordering.is_sorted(values):
-            settings.say(f"Values of {number} repeat, perhaps because runs were joined, so the rows keep their order.")
+            settings.say(
+                f"Values of {number.name} repeat, perhaps because runs were joined, so the rows keep their order."
+            )
             return as_listed, True
-        settings.say(f"Trials are in the order of {number}.")
+        settings.say(f"Trials are in the order of {number.name}.")
         return np.argsort(numbers, kind="stable"), True
     if dialect is RAY and (counted := _ray_numbers(table)) is not None:
         settings.say("Trials are in the order of trial_id.")
@@ -151,10 +155,16 @@ def _rows(
             settings.say(f"Trials are in the order in which they started, going by {name}.")
             started = times - np.nan_to_num(seconds) if dialect is RAY and seconds is not None else times
             return ordering.by_time(started, dialect.tracker), True
-    for name in matching(dialect.index, table.names):
-        if ordering.whole_numbers(table[name]) is not None and len(np.unique(table[name].data)) == table.rows:
-            return np.argsort(table[name].data, kind="stable"), False
+    if counter := _counter(roles):
+        return np.argsort(table[counter].data, kind="stable"), False
     return as_listed, False
+
+
+def _counter(roles: Roles) -> str | None:
+    """A column that counts the rows. It gives their order, unless they were sorted before they were counted."""
+    table = roles.table
+    indexes = (name for name in matching(roles.dialect.index, table.names) if ordering.is_index(table[name]))
+    return roles.counter or next(indexes, None)
 
 
 def _ray_numbers(table: Table) -> list[int] | None:
@@ -183,7 +193,7 @@ def _order(run: Run, roles: Roles, known: bool, settings: Settings) -> Order:
         if dialect.tracker:
             settings.say("Nothing records the order of the runs. Export it again with their start times.")
             return "unknown"
-        settings.say("Nothing numbers the trials, so they are taken to be in the order of the rows.")
+        settings.say(f"Trials are taken to be in the order of {roles.counter or 'the rows'}.")
     swept = any(table.sample(name).labels for name in matching(r"sweep|tags_.*parentRunId", table.names))
     if dialect.tracker and not swept and ordering.looks_typed(run.columns):
         settings.say("No sweep is named and the values look typed, so this is taken to be a list of runs made by hand.")
@@ -195,7 +205,7 @@ def _sorted_by(run: Run, roles: Roles) -> str | None:
     if ordering.is_sorted(run.values):
         return run.objective
     numeric = [column for column in run.columns if column.labels is None]
-    if not matching(roles.dialect.index, roles.table.names):
+    if not _counter(roles):
         results = [name for name in roles.unused() if names.is_measure(name) and not re.search("best|min|max", name)]
         numeric += [roles.table[name] for name in results if roles.table[name].labels is None]
     return next((column.name for column in numeric if ordering.is_sorted(column.data)), None)

@@ -1,0 +1,271 @@
+"""Write the fixtures with the real tools: `python tests/formats/make_fixtures.py MAKER...`.
+
+Run each maker where its tool is installed; a file's name carries the tool's version. The right values come from the
+tool's own API and go into expected.json. Weights & Biases needs its service and Ray Tune a cluster, so their
+files are imitated in the tests.
+"""
+
+import json
+import math
+import shutil
+import sqlite3
+import sys
+import tempfile
+from contextlib import closing
+from importlib.metadata import version
+from pathlib import Path
+
+FIXTURES = Path(__file__).resolve().parent / "fixtures"
+SCRATCH = Path(tempfile.mkdtemp())
+
+
+def bowl(x, rate, kind):
+    return (x - 1) ** 2 + (math.log10(rate) + 2) ** 2 + (kind != "b")
+
+
+def expect(path, tool, direction, trials, completed, best, parameters=("kind", "rate", "x"), **given):
+    """`given` holds the settings that the file leaves open."""
+    file = FIXTURES / "expected.json"
+    known = json.loads(file.read_text()) if file.exists() else {}
+    known[path.name] = {
+        "tool": tool,
+        "direction": direction,
+        "trials": int(trials),
+        "completed": int(completed),
+        "best": float(best),
+        "parameters": sorted(parameters),
+        "given": {name.removeprefix("given_"): value for name, value in given.items()},
+    }
+    lines = (f" {json.dumps(name)}: {json.dumps(entry)}" for name, entry in sorted(known.items()))
+    file.write_text("{\n" + ",\n".join(lines) + "\n}\n")
+
+
+def fresh(name):
+    path = FIXTURES / name
+    shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
+    return path
+
+
+def keep(source, name, *patterns):
+    """Copy the files of a folder that bodiag reads."""
+    target = fresh(name)
+    for file in (file for pattern in patterns for file in source.glob(pattern)):
+        (copy := target / file.relative_to(source)).parent.mkdir(parents=True, exist_ok=True)
+        copy.write_text(file.read_text().replace(str(SCRATCH), "."))
+    return target
+
+
+def optuna():
+    """Any release from 0.19: a database, a table and, from 3.1, a journal."""
+    import optuna
+
+    new = hasattr(optuna.trial.Trial, "suggest_float")
+
+    def objective(trial):
+        x = trial.suggest_float("x", -5, 5) if new else trial.suggest_uniform("x", -5, 5)
+        rate = trial.suggest_float("rate", 1e-4, 1, log=True) if new else trial.suggest_loguniform("rate", 1e-4, 1)
+        kind = trial.suggest_categorical("kind", ["a", "b"])
+        if kind == "b":
+            trial.suggest_categorical("batch", [16, 32, 64])
+        if trial.number == 3:
+            raise ValueError("diverged")
+        if trial.number == 5:
+            trial.report(99.0, 0)
+            raise optuna.exceptions.TrialPruned
+        return -math.inf if trial.number == 7 else -bowl(x, rate, kind)
+
+    stem = f"optuna-{optuna.__version__}"
+    storages = {fresh(f"{stem}.db"): f"sqlite:///{FIXTURES / stem}.db"}
+    if hasattr(optuna.storages, "journal"):
+        backend = optuna.storages.journal.JournalFileBackend(str(fresh(f"{stem}.log")))
+        storages[FIXTURES / f"{stem}.log"] = optuna.storages.JournalStorage(backend)
+    for path, storage in storages.items():
+        sampler = optuna.samplers.TPESampler(seed=0)
+        study = optuna.create_study(storage=storage, study_name="bowl", direction="maximize", sampler=sampler)
+        study.optimize(objective, n_trials=14, catch=(ValueError,))
+        facts = "optuna", "maximize", 14, 11, study.best_value, ("batch", "kind", "rate", "x")
+        expect(path, *facts)
+    study.trials_dataframe().to_csv(table := fresh(f"{stem}.csv"))
+    expect(table, *facts, given_direction="maximize")
+    with closing(sqlite3.connect(FIXTURES / f"{stem}.db")) as db:
+        db.executescript("PRAGMA page_size = 512; VACUUM")
+
+
+def smac3():
+    from ConfigSpace import Categorical, ConfigurationSpace, EqualsCondition, Float, Integer
+    from smac import HyperparameterOptimizationFacade as Facade
+    from smac import Scenario
+
+    space = ConfigurationSpace(seed=0)
+    space.add([Float("x", (-5, 5)), Float("rate", (1e-4, 1), log=True), Categorical("kind", ["a", "b"])])
+    space.add(Integer("depth", (1, 8)))
+    space.add(EqualsCondition(space["depth"], space["kind"], "b"))
+
+    def objective(config, seed=0):
+        return {"error": bowl(config["x"], config["rate"], config["kind"]), "size": abs(config["x"])}
+
+    scenario = Scenario(space, "bowl", SCRATCH, deterministic=True, objectives=["error", "size"], n_trials=14)
+    history = (facade := Facade(scenario, objective, logging_level=False)).runhistory
+    facade.optimize()
+    path = keep(scenario.output_directory, f"smac-{version('smac')}", "runhistory.json", "configspace.json", "scen*")
+    best = min(value.cost[0] for value in history.values())
+    facts = len(history), history.finished, best, ("depth", "kind", "rate", "x")
+    expect(path, "smac3", "minimize", *facts, given_objective="error")
+
+
+def sklearn():
+    import pandas as pd
+    from scipy.stats import loguniform
+    from sklearn.datasets import load_iris
+    from sklearn.experimental import enable_halving_search_cv  # noqa: F401
+    from sklearn.model_selection import GridSearchCV, HalvingRandomSearchCV
+    from sklearn.svm import SVC
+    from skopt import BayesSearchCV
+
+    grid = {"C": [-1, 0.1, 1, 10], "class_weight": [None, "balanced"]}
+    searches = {
+        "grid": GridSearchCV(SVC(), grid, cv=2),
+        "halving": HalvingRandomSearchCV(SVC(), {"C": loguniform(0.01, 10)}, cv=2, random_state=0),
+        "bayes": BayesSearchCV(SVC(), {"C": (0.01, 10.0, "log-uniform")}, n_iter=12, cv=2, random_state=0),
+    }
+    for name, search in searches.items():
+        frame = pd.DataFrame(search.fit(*load_iris(return_X_y=True)).cv_results_)
+        frame.to_csv(path := fresh(f"sklearn-{version('scikit-learn')}-{name}.csv"))
+        completed = frame.mean_test_score.count()
+        expect(path, "sklearn", "maximize", len(frame), completed, search.best_score_, search.best_params_)
+
+
+def hyperopt():
+    import numpy as np
+    import pandas as pd
+    from hyperopt import Trials, fmin, hp, tpe
+
+    space = {"x": hp.uniform("x", -5, 5), "rate": hp.loguniform("rate", -9, 0), "kind": hp.choice("kind", ["a", "b"])}
+    rows, trials = [], Trials()
+
+    def objective(params):
+        result = {"status": "fail"} if len(rows) == 3 else {"loss": bowl(**params), "status": "ok"}
+        rows.append({"loss": None, "params": params, "iteration": len(rows) + 1} | result)
+        return result
+
+    fmin(objective, space, tpe.suggest, 14, trials=trials, rstate=np.random.default_rng(0), verbose=False)
+    stem = f"hyperopt-{version('hyperopt')}"
+    pd.DataFrame(rows).to_csv(fresh(f"{stem}-log.csv"), index=False)
+    pd.DataFrame(trials.trials).to_csv(fresh(f"{stem}-trials.csv"))
+    for name in ("log", "trials"):
+        expect(FIXTURES / f"{stem}-{name}.csv", "hyperopt", "minimize", 14, 13, trials.best_trial["result"]["loss"])
+
+
+def bayes_opt():
+    """A log before version 3, and a saved state from then on."""
+    import bayes_opt
+
+    path = fresh(f"bayes_opt-{version('bayesian-optimization')}.json")
+    has_state = hasattr(bayes_opt.BayesianOptimization, "save_state")
+    bounds = {"x": (-5.0, 5.0), **({"kind": ("a", "b", "c")} if has_state else {}), "rate": (1e-4, 1.0)}
+    search = bayes_opt.BayesianOptimization(lambda x, rate, kind="b": -bowl(x, rate, kind), bounds, random_state=0)
+    if not has_state:
+        search.subscribe(bayes_opt.Events.OPTIMIZATION_STEP, bayes_opt.JSONLogger(str(path)))
+    search.maximize(init_points=10, n_iter=2)
+    if has_state:
+        search.save_state(path)
+        path.write_text(json.dumps(json.loads(path.read_text()) | {"random_state": None}))
+    expect(path, "bayes_opt", "maximize", len(search.res), len(search.res), search.max["target"], bounds)
+
+
+def hpbandster():
+    import ConfigSpace as cs
+    from hpbandster.core import nameserver, result, worker
+    from hpbandster.optimizers import HyperBand
+
+    class Worker(worker.Worker):
+        def compute(self, config, budget, **_):
+            return {"loss": bowl(**config) + 1 / budget, "info": {}}
+
+    space = cs.ConfigurationSpace({"x": (-5.0, 5.0), "rate": (1e-4, 1.0), "kind": ["a", "b"]}, seed=0)
+    cs.Configuration.get_dictionary = lambda config: json.loads(json.dumps(dict(config)))
+    server = nameserver.NameServer(run_id="bowl", host="127.0.0.1", port=0)
+    host, port = server.start()
+    where = {"run_id": "bowl", "host": host, "nameserver": host, "nameserver_port": port}
+    Worker(**where).run(background=True)
+    logger = result.json_result_logger(str(SCRATCH), overwrite=True)
+    search = HyperBand(configspace=space, min_budget=1, max_budget=9, result_logger=logger, **where)
+    search.budgets = search.budgets.tolist()  # its messages cannot carry NumPy 2's numbers
+    found = search.run(n_iterations=2)
+    search.shutdown(shutdown_workers=True)
+    server.shutdown()
+    path = keep(SCRATCH, f"hpbandster-{version('hpbandster')}", "configs.json", "results.json")
+    count, best = len(found.get_all_runs()), found.get_runs_by_id(found.get_incumbent_id())[-1].loss
+    expect(path, "hpbandster", "minimize", count, count, best)
+
+
+def keras_tuner():
+    import keras_tuner as kt
+
+    class Tuner(kt.BayesianOptimization):
+        def run_trial(self, trial):
+            hp = trial.hyperparameters
+            loss = bowl(hp.Float("x", -5, 5), hp.Float("rate", 1e-4, 1, sampling="log"), hp.Choice("kind", ["a", "b"]))
+            hp.Int("depth", 1, 8, parent_name="kind", parent_values=["b"])
+            return {"merit": -loss, "loss": loss}
+
+    tuner = Tuner(objective=kt.Objective("merit", "max"), max_trials=6, seed=1, directory=SCRATCH, project_name="bowl")
+    tuner.search()
+    path = keep(SCRATCH / "bowl", f"keras_tuner-{version('keras-tuner')}", "oracle.json", "*/trial.json")
+    expect(
+        path, "keras_tuner", "maximize", 6, 6, tuner.oracle.get_best_trials()[0].score, ("depth", "kind", "rate", "x")
+    )
+
+
+def mlflow():
+    import mlflow
+    import numpy as np
+
+    mlflow.set_tracking_uri(f"sqlite:///{SCRATCH}/mlflow.db")
+    experiment = mlflow.create_experiment("bowl", artifact_location=str(SCRATCH))
+    rng = np.random.default_rng(0)
+    for number in range(8):
+        config = {"x": rng.uniform(-5, 5), "rate": 10 ** rng.uniform(-4, 0), "kind": "ab"[number % 2]}
+        mlflow.start_run(experiment_id=experiment)
+        mlflow.log_params(config)
+        mlflow.log_metrics({"rmse": 0 if number == 3 else bowl(**config), "r2": rng.random()})
+        mlflow.end_run("FAILED" if number == 3 else "FINISHED")
+    frame = mlflow.search_runs([experiment])
+    anonymous = {"artifact_uri": "artifacts", "tags.mlflow.user": "user", "tags.mlflow.source.name": "train.py"}
+    frame = frame.assign(**anonymous).filter(regex=r"^(?!tags\.mlflow\.source\.git)")
+    frame.to_csv(path := fresh(f"mlflow-{mlflow.__version__}.csv"))
+    best = frame.loc[frame.status == "FINISHED", "metrics.rmse"].min()
+    expect(path, "mlflow", "minimize", 8, 7, best, given_objective="rmse")
+
+
+def ax():
+    from ax.api.client import Client
+    from ax.api.configs import ChoiceParameterConfig, RangeParameterConfig
+
+    client = Client(random_seed=0)
+    client.configure_experiment(
+        [
+            RangeParameterConfig("x", (-5, 5), "float"),
+            RangeParameterConfig("rate", (1e-4, 1), "float", scaling="log"),
+            ChoiceParameterConfig("kind", ["a", "b"], "str", is_ordered=False),
+        ]
+    )
+    client.configure_optimization(objective="-loss")
+    losses = []
+    for _ in range(9):
+        ((number, config),) = client.get_next_trials(1).items()
+        if number == 3:
+            client.mark_trial_failed(number, "out of memory")
+        else:
+            losses.append(bowl(**config))
+            client.complete_trial(number, {"loss": losses[-1]})
+    client.summarize().to_csv(path := fresh(f"ax-{version('ax-platform')}.csv"))
+    expect(path, "ax", "minimize", 9, 8, min(losses))
+
+
+if __name__ == "__main__":
+    try:
+        for maker in sys.argv[1:]:
+            globals()[maker]()
+    finally:
+        shutil.rmtree(SCRATCH)

@@ -1,0 +1,59 @@
+"""A run that uses every field, and a way to compare runs."""
+
+import dataclasses
+import math
+
+import numpy as np
+
+from bodiag import Choice, Float, Int, Run, Space
+from bodiag.run import Trial
+
+
+def full_run():
+    """What fixtures/version-1.jsonl holds. Neither may ever change."""
+    space = Space(
+        Choice("layers", [(64, 32), (8,), None, "=wide", True]),
+        Float("rate", 1e-5, 1, log=True, when={"layers": [(64, 32), None]}),
+        Float("größe", 0, 1, step=0.25),
+        Int("loss", 1, 9, step=2),
+        Choice("depth", [1, 4, math.inf, 2**70], ordered=True),
+    )
+    base = {"größe": 0.25, "loss": 3}
+    trials = [
+        Trial({"layers": (64, 32), "rate": 1 / 3, **base, "depth": 1}, 0.1 + 0.2, "warmup", None, {"inertia": 0.9}),
+        Trial({"layers": None, "rate": 1e-5, **base, "depth": math.inf}, -math.inf, "warmup"),
+        Trial({"layers": "=wide", **base, "depth": 2**70}, math.nan, "model", 'ValueError: "no",\nreally'),
+        Trial({"layers": True, "größe": 1.0, "loss": 9, "depth": 4}, -2.5, "model", None, {"inertia": math.inf}),
+        Trial({"layers": (8,), **base, "depth": 4}, 0.75),
+        Trial({}, math.nan),
+    ]
+    return Run.of(
+        trials,
+        states=np.array(["complete", "complete", "failed", "pruned", "complete", "waiting"]),
+        numbers=np.array([1, 2, 3, 5, 8, 13]),
+        budgets=np.array([1, 1, 3, 3, 9, math.nan]),
+        seeds=np.array([0, 1, 0, 1, 0, 1.0]),
+        direction="maximize",
+        objective="accuracy",
+        order="manual",
+        space=space,
+        optimum=0.8,
+        tolerance=0.01,
+        optimum_config={"layers": (8,), "depth": math.inf},
+        best_metrics={"test accuracy": 0.7},
+        name="Every field",
+        problem="by hand",
+        generator="tpe",
+        options={"bw_method": "scott", "weights": {1: 2.0}, "$tuple": [1]},
+        seed=2**64,
+        reading=("A note.",),
+    )
+
+
+def contents(run, without=()):
+    """Every field as text, which tells 1 from 1.0 and from True, and makes NaN equal to itself."""
+    fields = {field.name: getattr(run, field.name) for field in dataclasses.fields(run)}
+    fields["columns"] = [(column.name, [column.value(row) for row in range(len(run))]) for column in run.columns]
+    fields["notes"] = {name: note.tolist() for name, note in run.notes.items()}
+    plain = {name: value.tolist() if isinstance(value, np.ndarray) else value for name, value in fields.items()}
+    return {name: repr(value) for name, value in plain.items() if name not in ("reading", *without)}
