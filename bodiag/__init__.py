@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from bodiag.engine import optimize as optimize
     from bodiag.errors import InputError as InputError
     from bodiag.experiments import compare as compare
+    from bodiag.experiments import compare_runs as compare_runs
     from bodiag.formats import Recorder as Recorder
     from bodiag.formats import load as load
     from bodiag.generators import generator as generator
@@ -36,6 +37,7 @@ _HOMES = {
     "Space": "space",
     "check": "checks",
     "compare": "experiments",
+    "compare_runs": "experiments",
     "diagnose": "diagnostics",
     "from_optuna": "generators.adapters",
     "generator": "generators",

@@ -1,12 +1,10 @@
 """What a loss transform does to the losses, to SMAC's model, and to the run."""
 
-import dataclasses
-
 import streamlit as st
 
 from bodiag.experiments.transforms import TRIALS, run_transforms
 from bodiag.generators import options_of
-from bodiag.plots.history import loss_axis, plot_history
+from bodiag.plots.history import plot_histories
 from bodiag.plots.transforms import plot_beliefs, plot_transformed, transform_name
 from bodiag.problems import PROBLEMS
 from bodiag.summary import answers
@@ -17,7 +15,7 @@ show.title("Loss transforms", f"{diagnosis.run.name}: a few dreadful losses can 
 show.chart(plot_transformed(diagnosis))
 
 st.header("Try each on SMAC", anchor=False)
-show.caption("Three runs with the post's settings (preset autoflow) and one seed, so they share their warm-up.")
+show.caption("Three runs with AutoFlow's settings and one seed, so they share their warm-up.")
 choices = {option.name: option.choices for option in options_of("smac")}
 problems = [name for name, entry in PROBLEMS.items() if not entry.trains and not name.startswith("weights")]
 with st.container(horizontal=True):
@@ -30,14 +28,11 @@ with st.container(horizontal=True):
 settings = problem, seed, acq_func, incumbent
 outcomes = jobs.compute("Running SMAC", settings, lambda *hooks: run_transforms(*settings, *hooks), shared=True)
 if outcomes:
-    axis = loss_axis(*(outcome.diagnosis for outcome in outcomes.values()))
-    for column, (transform, outcome) in zip(st.columns(len(outcomes)), outcomes.items(), strict=True):
-        with column:
-            judged = outcome.diagnosis
-            chart = plot_history(judged, axis, by=judged.layout.branch)
-            caption = f"Settled in {judged.settled.label}." if judged.settled else "It has not settled."
-            show.chart(dataclasses.replace(chart, title=transform_name(transform), caption=caption), key=str(transform))
-            show.cards(answers(judged)[1:2])
+    judged = {transform_name(transform): outcome.diagnosis for transform, outcome in outcomes.items()}
+    show.chart(plot_histories(judged, "The runs that result"))
+    show.cards(
+        (f"{name}: does it converge correctly?", *answers(diagnosis)[1][1:]) for name, diagnosis in judged.items()
+    )
 
     replays = {transform: outcome.replay for transform, outcome in outcomes.items()}
     first = next(iter(replays.values()))

@@ -1,5 +1,6 @@
 """The loss of every trial, in the order tried."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from bodiag import text
 from bodiag.diagnostics import Diagnosis
 from bodiag.plots.axes import LossAxis, markers, thin
 from bodiag.plots.groups import Group, groups
-from bodiag.plots.theme import GOOD, MODEL, NEUTRAL, WARMUP, Chart, figure, label, panels
+from bodiag.plots.theme import MODEL, NEUTRAL, TARGET, WARMUP, Chart, figure, label, panels
 from bodiag.run import Run
 
 Mask = NDArray[np.bool_]
@@ -41,9 +42,8 @@ def phases(diagnosis: Diagnosis) -> list[Group]:
 def plot_history(diagnosis: Diagnosis, axis: LossAxis | None = None, by: str | None = None) -> Chart:
     """Trials coloured by phase, or `by` a parameter, with the best so far, the optimum and the failures."""
     history = _History(diagnosis, axis or loss_axis(diagnosis))
-    kinds = phases(diagnosis) if by is None else groups(diagnosis, by)
     chart = figure(history.x_title, diagnosis.run.objective, height=380, showlegend=True)
-    chart.add_traces([*history.trials(kinds, history.shown), *history.best(), *history.optimum()])
+    chart.add_traces(history.traces(by))
     chart.update_yaxes(**history.axis.layout)
     colour = "" if by is None else f", coloured by {by}"
     better = "lower" if diagnosis.run.sign > 0 else "higher"
@@ -69,6 +69,21 @@ def plot_history_by(diagnosis: Diagnosis, name: str) -> Chart:
     return Chart("history-by", f"Loss by trial, split by {name}", chart, caption)
 
 
+def plot_histories(diagnoses: Mapping[str, Diagnosis], title: str) -> Chart:
+    """Named runs side by side on shared axes, coloured by their top-level choice if they have one."""
+    axis = loss_axis(*diagnoses.values())
+    chart = panels(
+        list(diagnoses), len(diagnoses), 270, shared_xaxes="all", shared_yaxes="all", horizontal_spacing=0.02
+    )
+    for column, diagnosis in enumerate(diagnoses.values(), 1):
+        history = _History(diagnosis, axis)
+        chart.add_traces(history.traces(diagnosis.layout.branch), rows=1, cols=column)
+    _one_legend(chart)
+    chart.update_xaxes(title_text=history.x_title).update_yaxes(**axis.layout)
+    chart.update_yaxes(title_text=label(diagnosis.run.objective), col=1)
+    return Chart("histories", title, chart, "Each dot is a trial; a sound run keeps its later dots near the best.")
+
+
 def _one_legend(chart: go.Figure) -> None:
     seen = set()
     for trace in chart.data:
@@ -90,6 +105,10 @@ class _History:
             keep[diagnosis.best.row] = True
         self.shown = thin(keep)
         self.pinned = axis.pinned(self.run.values) & self.run.completed
+
+    def traces(self, by: str | None) -> list[Any]:
+        kinds = phases(self.diagnosis) if by is None else groups(self.diagnosis, by)
+        return [*self.trials(kinds, self.shown), *self.best(), *self.optimum()]
 
     def trials(self, kinds: list[Group], rows: Mask) -> list[Any]:
         run = self.run
@@ -122,7 +141,7 @@ class _History:
         best = self.diagnosis.best
         if best is None:
             return []
-        star = {"symbol": "star", "size": 15, "color": GOOD, "line": {"color": "white", "width": 1}}
+        star = {"symbol": "star", "size": 15, "color": TARGET, "line": {"color": "white", "width": 1}}
         traces = [markers([self.x[best.row]], [best.value], name="Best", marker=star, hovertemplate="%{y:.5~g}")]
         if self.run.order != "unknown":
             rows = np.flatnonzero(self.records & self.shown)
@@ -135,7 +154,7 @@ class _History:
         optimum = self.diagnosis.optimum
         if optimum is None or not len(self.x) or (self.axis.log and optimum <= 0):
             return []
-        line = {"dash": "dash", "color": GOOD, "width": 1.5}
+        line = {"dash": "dash", "color": TARGET, "width": 1.5}
         name = f"Optimum ({text.number(optimum)})"
         return [go.Scatter(x=self.x[[0, -1]], y=[optimum] * 2, mode="lines", line=line, name=name, hoverinfo="skip")]
 

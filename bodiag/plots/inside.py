@@ -8,7 +8,21 @@ import plotly.graph_objects as go
 from bodiag.engine import evaluate
 from bodiag.experiments.replay import HORIZON, Profile, Replay, profile
 from bodiag.generators.swarm import SwarmExplanation
-from bodiag.plots.theme import BAD, GOOD, MODEL, NEUTRAL, PALETTE, WARMUP, Chart, colours, fade, figure, label, panels
+from bodiag.plots.theme import (
+    BAD,
+    GOOD,
+    MODEL,
+    NEUTRAL,
+    PALETTE,
+    TARGET,
+    WARMUP,
+    Chart,
+    colours,
+    fade,
+    figure,
+    label,
+    panels,
+)
 from bodiag.problems import Problem
 from bodiag.space import Choice, Space
 
@@ -49,7 +63,7 @@ def forest_traces(ruler: Ruler, model: Any, along: Profile) -> tuple[list[Any], 
         band = go.Scatter(**edge, fill="toself", fillcolor=fade(MODEL), mode="none", hoverinfo="skip")
         belief = [band, ruler.trace(mean, "Mean")]
     ends = [min(ruler.x), max(ruler.x)]
-    line = {"dash": "dash", "color": GOOD, "width": 1.5}
+    line = {"dash": "dash", "color": TARGET, "width": 1.5}
     belief.append(go.Scatter(x=ends, y=[model.target] * 2, mode="lines", line=line, hoverinfo="skip"))
     traces = [trace.update(name="Mean", showlegend=False) for trace in belief]
     return traces, ruler.trace(model.score(along.rows), "Acquisition")
@@ -64,7 +78,7 @@ def plot_model(replay: Replay, trial: int, name: str) -> Chart:
         titles = ["What the forest predicts: mean and spread", "Acquisition: how promising a candidate is"]
         left, right = forest_traces(ruler, model, along)
         how = "the others held at the chosen values" if along.held else "each value by its best candidate"
-        caption = f"Along {name}, {how}: a low mean or a wide spread that reaches under the green line scores high"
+        caption = f"Along {name}, {how}: the likelier to fall under the dashed best, the higher the score"
         units = ["Loss, as transformed", "Score"]
     else:
         titles, units = ["Where the good and the other trials lie", "Their ratio"], ["Density", "Good ÷ other"]
@@ -72,7 +86,7 @@ def plot_model(replay: Replay, trial: int, name: str) -> Chart:
         left = [ruler.trace(good, "Good trials (l)", MODEL), ruler.trace(bad, "Other trials (g)", PALETTE[0])]
         right = ruler.trace(good / bad, "Ratio", GOOD).update(showlegend=False)
         caption = f"Along {name} alone: a candidate scores high where good trials are dense and the others are not"
-    chart = panels(titles, 2, height=290, horizontal_spacing=0.09)
+    chart = panels(titles, 2, height=290, horizontal_spacing=0.12)
     chart.add_traces([*left, right], rows=1, cols=[1] * len(left) + [2])
     for column, unit in enumerate(units, 1):
         chart.update_yaxes(title_text=unit, col=column)
@@ -124,7 +138,7 @@ def plot_flock(replay: Replay, trial: int, landscape: Problem | None) -> Chart:
     for name, points, marker in (
         ("Each particle's best", step.personal_bests, {"symbol": "circle-open", "color": PALETTE[0], "size": 8}),
         ("Particles", step.positions, {"color": MODEL if step.iteration else WARMUP, "size": 11}),
-        ("The swarm's best", leader, {"symbol": "star", "color": GOOD, "size": 18}),
+        ("The swarm's best", leader, {"symbol": "star", "color": TARGET, "size": 18}),
     ):
         chart.add_scatter(x=points[:, across], y=points[:, up], mode="markers", marker=marker, name=name)
     for update, j in ((chart.update_xaxes, across), (chart.update_yaxes, up)):

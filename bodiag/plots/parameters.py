@@ -9,7 +9,7 @@ import plotly.graph_objects as go
 from bodiag import text
 from bodiag.diagnostics import Diagnosis
 from bodiag.plots.groups import MAX_GROUPS, groups
-from bodiag.plots.theme import MODEL, WARMUP, Chart, label, panels
+from bodiag.plots.theme import MODEL, WARMUP, Chart, panels, wrapped
 from bodiag.space import Array
 
 BINS = 10
@@ -46,8 +46,9 @@ def _bins(diagnosis: Diagnosis, name: str) -> tuple[Array, int, dict[str, Any]]:
         bins = np.full(len(active), np.nan)
         for i, group in enumerate(values):
             bins[group.rows] = i
-        names = [label(group.name, max(44 // max(len(values), 1), 7)) for group in values]
-        return bins, max(len(values), 1), {"tickvals": list(range(len(values))), "ticktext": names}
+        count = max(len(values), 1)
+        names = [wrapped(group.name, max(36 // count, 6)) for group in values]
+        return bins, count, {"tickvals": list(range(count)), "ticktext": names, "tickangle": 0 if count <= 6 else -30}
     unit = diagnosis.layout.unit[:, diagnosis.run.parameters.index(name)]
     rows = sorted({int(np.nanargmin(np.abs(unit - place))) for place in (0, 0.5, 1)})
     ticks = {"tickvals": unit[rows] * BINS - 0.5, "ticktext": [text.number(column.data[row], 3) for row in rows]}

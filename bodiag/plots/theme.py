@@ -1,6 +1,7 @@
 """The look of every chart. Backgrounds are clear and lines grey, so that one figure suits light and dark pages."""
 
 import html
+import textwrap
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import cycle
@@ -13,9 +14,10 @@ from plotly.subplots import make_subplots
 from bodiag import text
 
 WARMUP, MODEL, NEUTRAL = "#DC3B34", "#2B7BDE", "#8A919E"
+TARGET = "#8465E8"  # the best and the optimum, in a colour that no choice has
 GOOD, WARN, BAD = "#009E73", "#E69F00", "#D55E00"
 #: Okabe and Ito's colours for colour-blind readers, then some of Paul Tol's. Those nearest to the phases' come late.
-PALETTE = ("#E69F00", "#CC79A7", "#56B4E9", "#009E73", "#7B61D6", "#D55E00", "#0072B2", "#999933", "#AA4499", "#44AA99")
+PALETTE = ("#E69F00", "#CC79A7", "#56B4E9", "#009E73", "#D55E00", "#0072B2", "#999933", "#AA4499", "#44AA99", "#A6761D")
 
 _AXIS = {"gridcolor": "rgba(138,145,158,0.18)", "zeroline": False, "automargin": True, "exponentformat": "e"}
 _TEMPLATE = go.layout.Template(
@@ -53,15 +55,15 @@ def figure(x: str | None = None, y: str | None = None, height: int = 340, **layo
 def panels(titles: Sequence[str], columns: int, height: int = 240, **options: Any) -> go.Figure:
     """A grid of titled panels, each `height` high; `options` go to Plotly's `make_subplots`."""
     rows = -(-len(titles) // columns)
-    total = rows * height + 70
+    total = rows * height + 98
     spacing = {"vertical_spacing": 75 / total, "horizontal_spacing": 0.06} | options
-    chart = go.Figure(layout=_layout(total, top=30))
+    chart = go.Figure(layout=_layout(total, top=58))
     make_subplots(rows, columns, subplot_titles=[label(title) for title in titles], figure=chart, **spacing)
     return chart.update_annotations(font_size=13)
 
 
 def _layout(height: int, top: int) -> dict[str, Any]:
-    legend = {"orientation": "h", "yref": "container", "y": 1, "yanchor": "top", "x": 0, "itemsizing": "constant"}
+    legend = {"orientation": "h", "yref": "container", "y": 1, "yanchor": "top", "x": 0, "tracegroupgap": 0}
     margin = {"l": 10, "r": 10, "t": top, "b": 10}
     return {"template": _TEMPLATE, "height": height, "margin": margin, "legend": legend}
 
@@ -71,6 +73,13 @@ def label(value: Any, most: int = 48) -> str:
     words = " ".join(text.value(value).split())
     escaped = html.escape(words if len(words) <= most else words[: most - 1] + "…", quote=False)
     return escaped.replace("%{", "%&#123;").replace("$", "&#36;")
+
+
+def wrapped(value: Any, width: int) -> str:
+    """A `label` on up to two lines, broken at a space or an underscore where there is one."""
+    pieces = textwrap.wrap(text.value(value).replace("_", "_ "), width + 1) or [""]
+    lines = pieces[0], " ".join(pieces[1:])
+    return "<br>".join(label(line.replace("_ ", "_"), width + 1) for line in lines if line)
 
 
 def colours(values: Iterable[Any]) -> dict[str, str]:

@@ -56,7 +56,7 @@ def plot_beliefs(replays: Mapping[str | None, Replay], trial: int, name: str) ->
         chart.update_xaxes(col=column, **ruler.layout).update_xaxes(title_text=label(name), col=column, row=2)
     chart.update_yaxes(title_text="Mean and spread", row=1, col=1).update_yaxes(title_text="Acquisition", row=2, col=1)
     caption = (
-        "Above, what the forest predicts, with the value to beat in green; below, the score that picks the next trial. "
+        "Above, what the forest predicts, with the value to beat dashed; below, the score that picks the next trial. "
         "A wide spread can outweigh a poor mean."
     )
     return Chart("beliefs", f"The surrogate and the acquisition at trial {trial}", chart, caption)

@@ -37,7 +37,7 @@ def serve(port: int | None, browse: bool) -> None:
         "logger.level": "warning",
     }
     with suppress(click.Abort):  # Ctrl-C is the usual way to end a server
-        flags = [f"--{key}={value}" for key, value in options.items()]
+        flags = [f"--{key}={str(value).lower()}" for key, value in options.items()]
         streamlit(["run", str(APP / "app.py"), *flags], standalone_mode=False)
 
 

@@ -59,9 +59,9 @@ def _shelf() -> _Shelf:
     return st.session_state.shelf
 
 
-def open_run(run: Run) -> None:
+def open_run(run: Run, best_known: float | None = None) -> None:
     """Go to the diagnosis of this run."""
-    _shelf().add(Saved(run.name, run))
+    _shelf().add(Saved(run.name, run, {"best_known": best_known}))
     st.switch_page(APP / "pages" / "diagnose.py")
 
 

@@ -27,9 +27,9 @@ class Reading(NamedTuple):
 
 def _read(source: Any, settings: tuple[tuple[str, Any], ...]) -> Reading:
     given = dict(settings)
-    optimum = given.pop("optimum", None)
+    known = {name: given.pop(name, None) for name in ("optimum", "best_known")}
     run, choices = load_with_choices(source, **given)
-    return Reading(diagnose(run, optimum), choices)
+    return Reading(diagnose(run, **known), choices)
 
 
 @lru_cache(12)
