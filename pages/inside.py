@@ -4,10 +4,11 @@ from bodiag import problems
 from bodiag.experiments.replay import replay, replayable
 from bodiag.ui import jobs, shelf, show, stepper
 
-run = shelf.chosen_run().run
-problem = shelf.problem_of(run)
-if foreign := not replayable(run):
-    run, problem = shelf.sample("sound").run, None
+diagnosis = shelf.chosen_run()
+problem = shelf.problem_of(diagnosis.run)
+if foreign := not replayable(diagnosis.run):
+    diagnosis, problem = shelf.sample("sound"), None
+run = diagnosis.run
 show.title("Look inside", f"{run.name}: the generator's own state, at the moment when it chose each trial.")
 if foreign:
     show.note("Only runs of bodiag's own smac, tpe and swarms can be replayed, so this is a sample.")
@@ -16,4 +17,4 @@ if again := jobs.compute("Replaying", run, lambda *hooks: replay(run, *hooks)):
     if len(again.steps) < len(run):
         show.note(f"The first {len(again.steps):,} of {len(run):,} trials could be replayed.")
     flat = problem is not None and len(again.space) == 2
-    stepper.step_through(again, problems.problem(problem) if problem and flat else None)
+    stepper.step_through(again, diagnosis, problems.problem(problem) if problem and flat else None)

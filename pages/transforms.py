@@ -30,9 +30,7 @@ outcomes = jobs.compute("Running SMAC", settings, lambda *hooks: run_transforms(
 if outcomes:
     judged = {transform_name(transform): outcome.diagnosis for transform, outcome in outcomes.items()}
     show.chart(plot_histories(judged, "The runs that result"))
-    show.cards(
-        (f"{name}: does it converge correctly?", *answers(diagnosis)[1][1:]) for name, diagnosis in judged.items()
-    )
+    show.cards((f"{name}: correct?", *answers(diagnosis)[1][1:]) for name, diagnosis in judged.items())
 
     replays = {transform: outcome.replay for transform, outcome in outcomes.items()}
     first = next(iter(replays.values()))

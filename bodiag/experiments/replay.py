@@ -98,7 +98,8 @@ def replay(run: Run, *hooks: Any) -> Replay:
     if not replayable(run) or run.space is None:
         raise InputError("Only runs of bodiag's own smac, tpe and swarms can be replayed.")
     losses = iter(run.losses.tolist())
-    problem = Problem(run.space, lambda config: next(losses))
+    cost = problems.problem(run.problem).cost if run.problem in problems.PROBLEMS else None  # EI per second uses it
+    problem = Problem(run.space, lambda config: next(losses), cost=cost)
     again = record(problem, str(run.generator), len(run), run.seed or 0, run.options, *hooks)
     differ = (row for row in range(len(again.steps)) if not _same(again.run.config(row), run.config(row)))
     if not (steps := again.steps[: next(differ, None)]):

@@ -5,9 +5,11 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
+from bodiag.diagnostics import Diagnosis
 from bodiag.engine import evaluate
 from bodiag.experiments.replay import HORIZON, Profile, Replay, profile
 from bodiag.generators.swarm import SwarmExplanation
+from bodiag.plots.history import plot_history
 from bodiag.plots.theme import (
     BAD,
     GOOD,
@@ -118,6 +120,13 @@ def plot_skill(replay: Replay, trial: int) -> Chart:
         "The same for every trial's model: 1 is a perfect ranking and 0 is chance, which is usual among near ties."
     )
     return Chart("skill", "How well the models ranked, over the run", chart, caption)
+
+
+def plot_place(diagnosis: Diagnosis, trial: int) -> Chart:
+    chart = plot_history(diagnosis, by=diagnosis.layout.branch).figure.add_vline(
+        trial, line={"color": BAD, "dash": "dot"}
+    )
+    return Chart("place", "Where this is in the run", chart, "Each dot is a trial, and the dotted line is this step.")
 
 
 def plot_flock(replay: Replay, trial: int, landscape: Problem | None) -> Chart:

@@ -20,8 +20,8 @@ GOOD, WARN, BAD = "#009E73", "#E69F00", "#D55E00"
 PALETTE = ("#E69F00", "#CC79A7", "#56B4E9", "#009E73", "#D55E00", "#0072B2", "#999933", "#AA4499", "#44AA99", "#A6761D")
 
 _AXIS = {"gridcolor": "rgba(138,145,158,0.18)", "zeroline": False, "automargin": True, "exponentformat": "e"}
-_TEMPLATE = go.layout.Template(
-    layout={
+_TEMPLATE = {
+    "layout": {
         "paper_bgcolor": "rgba(0,0,0,0)",
         "plot_bgcolor": "rgba(0,0,0,0)",
         "font": {"family": "'Source Sans', system-ui, sans-serif", "size": 13},
@@ -31,7 +31,7 @@ _TEMPLATE = go.layout.Template(
         "xaxis": _AXIS,
         "yaxis": _AXIS,
     }
-)
+}
 #: Plotly's `config` for every chart.
 CONFIG = {"displaylogo": False, "modeBarButtons": [["zoom2d", "pan2d", "resetScale2d", "toImage"]]}
 

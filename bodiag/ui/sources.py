@@ -1,11 +1,13 @@
 """Where a run on the shelf comes from: a file, an upload, or a recipe to run."""
 
 import shlex
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import lru_cache
 from pathlib import Path
+from threading import Condition
 from typing import Any, NamedTuple
+
+from cachetools import LRUCache, cached
 
 from bodiag import problems
 from bodiag.diagnostics import Diagnosis, diagnose
@@ -32,13 +34,13 @@ def _read(source: Any, settings: tuple[tuple[str, Any], ...]) -> Reading:
     return Reading(diagnose(run, **known), choices)
 
 
-@lru_cache(12)
-def read_path(path: Path, version: object, settings: tuple[tuple[str, Any], ...]) -> Reading:
-    """Shared by all visitors: these paths are the samples and those given at start."""
-    return _read(path, settings)
+@cached(LRUCache(12), condition=Condition())
+def _readings(path: Path, settings: tuple[tuple[str, Any], ...]) -> Callable[[object], Reading]:
+    """The reading of a path's latest version, which all visitors share: these are samples, or were given at start."""
+    return cached(LRUCache(1), condition=Condition())(lambda version: _read(path, settings))
 
 
-def frozen(settings: Mapping[str, Any]) -> tuple[tuple[str, Any], ...]:
+def _frozen(settings: Mapping[str, Any]) -> tuple[tuple[str, Any], ...]:
     return tuple((k, tuple(v) if isinstance(v, list) else v) for k, v in sorted(settings.items()) if v is not None)
 
 
@@ -54,10 +56,10 @@ class Saved:
     _latest: tuple[object, Reading] | None = None
 
     def read(self) -> Reading:
-        settings = frozen(self.settings)
+        settings = _frozen(self.settings)
         if isinstance(self.source, Path):
             self.version = fingerprint(self.source)
-            return read_path(self.source, self.version, settings)
+            return _readings(self.source, settings)(self.version)
         if self._latest is None or self._latest[0] != settings:
             self._latest = settings, _read(self.source, settings)
         return self._latest[1]

@@ -4,13 +4,14 @@ import numpy as np
 import streamlit as st
 
 from bodiag import text
+from bodiag.diagnostics import Diagnosis
 from bodiag.experiments.replay import Replay
-from bodiag.plots.inside import plot_flock, plot_forecast, plot_model, plot_skill
+from bodiag.plots.inside import plot_flock, plot_forecast, plot_model, plot_place, plot_skill
 from bodiag.problems import Problem
 from bodiag.ui import show
 
 
-def step_through(replay: Replay, landscape: Problem | None) -> None:
+def step_through(replay: Replay, diagnosis: Diagnosis, landscape: Problem | None) -> None:
     """A swarm steps by iteration, and the others by trial."""
     if replay.swarm:
         stops = [trial for trial, step in enumerate(replay.steps) if step.particle == 0]
@@ -42,6 +43,7 @@ def step_through(replay: Replay, landscape: Problem | None) -> None:
             _swarm_step(replay, trial, landscape)
         else:
             _model_step(replay, trial)
+        show.chart(plot_place(diagnosis, trial))
 
     frame()
 
@@ -72,6 +74,5 @@ def _model_step(replay: Replay, trial: int) -> None:
             for p in sorted(step.prospects, key=lambda prospect: prospect.hope)[:8]
         ]
         show.table(["Branch", "Trials so far", "Best loss", "Optimistic draw (the lowest wins)"], rows)
-    show.charts(
-        [plot_forecast(replay, trial), plot_skill(replay, trial)] if step.model else [plot_skill(replay, trial)]
-    )
+    if step.model:
+        show.charts([plot_forecast(replay, trial), plot_skill(replay, trial)])

@@ -1,0 +1,25 @@
+"""Work done once before the first visitor."""
+
+from contextlib import suppress
+from importlib import import_module
+from threading import Thread
+
+from bodiag.errors import InputError
+from bodiag.plots.theme import panels
+from bodiag.ui.launch import LAUNCH
+from bodiag.ui.sources import Saved
+
+
+def preload() -> None:
+    """Import the heavy libraries now: Plotly takes a module that another thread is still importing for a whole one."""
+    for module in ("pandas", "pyarrow", "bodiag.ui.shelf", "bodiag.report.diagnosis"):
+        import_module(module)
+    panels(["", ""], 2).add_scatter().add_bar().to_json()
+    Thread(target=_read_first_path, daemon=True).start()
+
+
+def _read_first_path() -> None:
+    """Read it while the browser is still loading the page. The page reports any fault."""
+    for path in LAUNCH.paths[:1]:
+        with suppress(InputError):
+            Saved("", path, dict(LAUNCH.settings)).read()

@@ -1,0 +1,78 @@
+"""The controls of the Lessons page, and the runs and figures that they ask for."""
+
+from functools import cache
+from typing import Any
+
+import streamlit as st
+
+from bodiag.experiments.lessons import Lesson, Setting, measuring, registry
+from bodiag.experiments.lessons.measuring import Results, Sketch
+from bodiag.generators import settings_of
+from bodiag.settings import parse_settings
+from bodiag.ui import comparing, jobs
+from bodiag.ui.launch import LAUNCH
+
+SIDES = ("left", "right")
+MAX_SEED = 999_999
+
+
+@cache
+def stored(name: str) -> Results | None:
+    return measuring.stored(registry.lesson(name))
+
+
+def example_seed(name: str) -> int:
+    return results.example if (results := stored(name)) else 0
+
+
+def go_to(name: str | None = None) -> None:
+    """Open a lesson with its own settings, and not those of the one before. By default, the one just picked."""
+    lesson = registry.lesson(name or st.session_state.lesson)
+    opening = {side: setting.label for side, setting in zip(SIDES, lesson.settings, strict=False)}
+    typed = {f"{side}-options": "" for side in SIDES}
+    rest = {"lesson": lesson.name, "on": lesson.settings[0].problem, "seed": example_seed(lesson.name), "fresh": False}
+    st.session_state.update(opening | typed | rest)
+
+
+def pick_setting(settings: list[Setting], side: str) -> Setting:
+    """One of the lesson's settings, with any options that the reader types on top."""
+    labels = {setting.label: setting for setting in settings}
+    menu, box = st.columns([3, 2], gap="small")
+    first = min(SIDES.index(side), len(labels) - 1)
+    setting = labels[menu.selectbox(f"Setting on the {side}", list(labels), first, key=side, bind="query-params")]
+    typed = box.text_input(
+        "Change its options",
+        placeholder="key=value",
+        help=f"On top of `{setting.spec}`. `bodiag run --list` shows every option.",
+        key=f"{side}-options",
+        bind="query-params",
+    ).strip()
+    if not typed:
+        return setting
+    parse_settings([typed])  # says how to write one, if this is no setting at all
+    kind, options = comparing.offered(f"{setting.generator} {typed}")
+    settings_of(kind, **options)
+    return setting.but(f"{setting.label}, with {typed}", **options)
+
+
+def sketch(setting: Setting, seed: int, results: Results | None, side: str) -> Sketch | None:
+    """The stored run if it is the one asked for; any other is run now, once for all visitors."""
+    if results and seed == results.example and setting.key in results.sketches:
+        return results.sketches[setting.key]
+    LAUNCH.limits.require(setting.trials, 1, setting.problem)
+
+    def work(progress: jobs.Progress, cancel: Any) -> Sketch:
+        return Sketch.of(setting.run(seed, cancel))
+
+    return jobs.compute(f"Running the {side} side", (setting.key, seed), work, shared=True)
+
+
+def on_fresh_seeds(lesson: Lesson) -> Results | None:
+    """The whole lesson, measured now on seeds that the stored results did not use."""
+    seeds = range(measuring.SEEDS, 2 * measuring.SEEDS)
+
+    def work(progress: jobs.Progress, cancel: Any) -> Results:
+        return measuring.measure([lesson], seeds, comparing.processes(), progress, cancel)[0]
+
+    # A course's own settings are not a visitor's to enlarge, so only the limit on time applies.
+    return jobs.compute("Measuring the lesson", lesson.name, work, shared=True)

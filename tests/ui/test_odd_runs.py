@@ -1,0 +1,48 @@
+"""Every page that shows the chosen run, on runs that break naive code."""
+
+import dataclasses
+import math
+
+import numpy as np
+import pytest
+from streamlit.testing.v1 import AppTest
+
+import bodiag
+from bodiag import Choice, Float, Problem, Space
+from bodiag.report.diagnosis import diagnosis_report
+from bodiag.ui.launch import APP, LAUNCH, MAIN
+
+LINE = Space(Float("x", 0, 1))
+ODD_RUNS = {
+    "no trials": lambda: bodiag.optimize("digits", "tpe", 1).take(slice(0)),
+    "one trial": lambda: bodiag.optimize("digits", "tpe", 1),
+    "five trials": lambda: bodiag.optimize("digits", "smac", 5),
+    "all failed": lambda: bodiag.optimize(Problem(bodiag.problem("digits").space, lambda c: math.nan), "tpe", 50),
+    "constant loss": lambda: bodiag.optimize(Problem(LINE, lambda c: 0.0), "smac", 50),
+    "one parameter": lambda: bodiag.optimize(Problem(LINE, lambda c: (c["x"] - 0.3) ** 2, 0), "tpe", 50),
+    "one particle's line": lambda: bodiag.optimize(Problem(LINE, lambda c: c["x"]), "qpso", 50),
+    "fifty parameters": lambda: bodiag.optimize("weights-iris", "pso", 300),
+    "huge losses": lambda: bodiag.optimize(Problem(LINE, lambda c: 1e300 if c["x"] > 0.6 else -c["x"]), "tpe", 50),
+    "many choices": lambda: bodiag.optimize(
+        Problem(Space(Choice("c", [None, (1, 2), *map(str, range(40))])), lambda c: len(str(c))), "tpe", 60
+    ),
+    "maximised, with budgets, in no order": lambda: dataclasses.replace(
+        bodiag.optimize("failing-bowl", "random", 60),
+        direction="maximize",
+        budgets=np.arange(60.0) % 3,
+        order="unknown",
+    ),
+}
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("kind", ODD_RUNS)
+def test_no_page_breaks_or_is_empty(kind, tmp_path, monkeypatch):
+    (run := ODD_RUNS[kind]()).save(tmp_path / "run.jsonl")
+    monkeypatch.setattr(LAUNCH, "paths", (tmp_path / "run.jsonl",))
+    app = AppTest.from_file(MAIN, default_timeout=120).run()
+    for name in ("diagnose", "warmup", "choices", "transforms", "inside"):
+        app.switch_page(str(APP / "pages" / f"{name}.py")).run()
+        assert not app.exception, name
+        assert app.get("plotly_chart"), name
+    assert "Does it converge?" in diagnosis_report([bodiag.diagnose(run)])
