@@ -1,1 +1,74 @@
-"""The check page."""
+"""Test an optimiser, and see the evidence for each check."""
+
+import streamlit as st
+
+from bodiag.checks import CHECKS, CheckResult, check
+from bodiag.checks.example import FaultyTPE
+from bodiag.generators import options_of
+from bodiag.plots.checks import check_charts
+from bodiag.ui import forms, jobs, shelf, show
+from bodiag.ui.launch import LAUNCH
+
+EXAMPLE = "Example with a planted fault"
+TONES = {"pass": "good", "warn": "warn", "fail": "bad", "skipped": "plain"}
+MARKS = {"pass": ":green[✓]", "warn": ":orange[**!**]", "fail": ":red[**✗**]", "skipped": ":gray[–]"}
+
+
+def explain(result: CheckResult) -> None:
+    show.note(result.seen, TONES[result.status], f"{CHECKS[result.name].question} ({result.status})")
+    for label, words in (("Expected", result.expected), ("Likely cause", result.cause)):
+        if words:
+            show.say(f"{label}: {words}")
+    if result.traceback:
+        st.code(result.traceback, language=None)
+    show.charts(check_charts(result))
+    if result.run and st.button("Diagnose this run", icon=":material/troubleshoot:"):
+        shelf.open_run(result.run)
+    if result.reproduce:
+        show.heading("To reproduce it")
+        st.code(result.reproduce, language="python")
+
+
+generators = {EXAMPLE: FaultyTPE, **LAUNCH.generators}
+with st.sidebar:
+    name = st.selectbox("Optimiser", generators, key="generator", bind="query-params")
+    seed = st.number_input("Seed of the suite", 0, 10**6, key="seed", bind="query-params")
+    if options_of(generators[name]):
+        with st.expander("Options"):
+            options = forms.option_widgets(generators[name], f"check-{name}", columns=1)
+    else:
+        options = {}
+    show.caption("To check your own optimiser, name its class when you start the dashboard:")
+    st.code("bodiag --generator my_module:MyClass", language=None, wrap_lines=True)
+
+show.title("Check an optimiser", "Thirteen small experiments, each of which exposes one kind of fault.")
+report = jobs.compute(
+    "Running the checks",
+    (name, seed, repr(options)),
+    lambda progress, cancel: check(
+        generators[name], seed, jobs=LAUNCH.limits.processes, progress=progress, cancel=cancel, **options
+    ),
+    shared=True,
+)
+if report is None:
+    st.stop()
+
+about = " This example is a sound TPE that records a failed trial as a loss of 0." if name == EXAMPLE else ""
+show.say(
+    f"{report.generator} {'passed' if report.passed else 'failed'}: {report.tally}, in {report.trials:,} trials.{about}"
+)
+worst = min(report.checks, key=lambda result: ("fail", "warn", "pass", "skipped").index(result.status))
+picked = st.pills(
+    "Check",
+    list(CHECKS),
+    default=worst.name,
+    required=True,
+    format_func=lambda check: f"{MARKS[report[check].status]} {check}",
+    key=f"picked-{name}-{seed}-{options}",
+    label_visibility="collapsed",
+)
+explain(report[picked])
+show.heading("All checks")
+show.table(
+    ["Check", "Result", "What was seen"], [(result.name, result.status, result.seen) for result in report.checks]
+)

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
+from math import ceil, comb
 from statistics import median
 
 from bodiag import text
@@ -11,15 +13,22 @@ from bodiag.checks.results import Evidence, Status
 
 #: The experiment with a given number; numbers differ in their seed and optimum.
 Series = Callable[[int], Experiment]
-#: Runs with the change, and without it, at each look. Fewer than 5 against 8 can never reach ALPHA.
-LOOKS = ((1, 0), (3, 0), (5, 8), (8, 10))
+#: Runs with the change, and without it, at each look. Fewer than 5 against 7 can never reach ALPHA.
+LOOKS = ((1, 0), (3, 0), (5, 7), (8, 9))
 
 
 def rank_test(lower: Sequence[float], higher: Sequence[float]) -> float:
     """The chance that `lower` ranks this low if both samples come from one distribution (exact Mann-Whitney)."""
-    from scipy.stats import mannwhitneyu
+    inversions = sum((a > b) + (a == b) / 2 for a in lower for b in higher)
+    return _orderings(ceil(inversions), len(lower), len(higher)) / comb(len(lower) + len(higher), len(lower))
 
-    return float(mannwhitneyu(lower, higher, alternative="less", method="exact").pvalue)
+
+@cache
+def _orderings(most: int, m: int, n: int) -> int:
+    """How many ways to interleave m and n values have at most `most` inversions. scipy.stats takes 1 s to import."""
+    if most < 0 or not m or not n:
+        return int(most >= 0)
+    return _orderings(most - n, m - 1, n) + _orderings(most, m, n - 1)
 
 
 @dataclass(frozen=True)
@@ -30,9 +39,13 @@ class Scale:
     bars: tuple[float, ...]
 
 
-def gain_scale(usual: float, measure: Callable[[Trace], float] = lambda trace: trace.gain) -> Scale:
-    """A run is broken if it keeps under a quarter of the usual gain's logarithm. A lone run must keep most of it."""
-    return Scale(measure, tuple(min(usual, 60) ** share for share in (0.75, 0.5, 0.25, 0.25)))
+def gain_scale(gains: Sequence[float], measure: Callable[[Trace], float] = lambda trace: trace.gain) -> Scale:
+    """A run is broken if it keeps under a quarter of the usual gain's logarithm.
+
+    A lone run passes if it keeps most of it, or matches the control run that has its seed.
+    """
+    usual = min(median(gains), 60)
+    return Scale(measure, (min(usual**0.75, max(0.9 * gains[0], 2)), usual**0.5, usual**0.25, usual**0.25))
 
 
 @dataclass(frozen=True)
@@ -44,6 +57,7 @@ class Contrast:
     changed: list[Trace]
     controls: list[Trace]
     p_value: float | None = None
+    blind: bool = False  # with the change, and only with it, moving the optimum made no difference to its trials
 
     @property
     def scores(self) -> list[float]:
@@ -65,6 +79,8 @@ def contrast(changed: Series, control: Series, scale: Scale) -> Steps[Contrast]:
         scores = [scale.measure(trace) for trace in traces]
         if median(scores) >= bar:
             return Contrast("pass", scale, traces, [])
+        if count == 1 and traces[0].gain < 3 and (yield from _blinded(changed(0), control(0))):
+            return Contrast("fail", scale, traces, (yield [control(0)]), blind=True)
         if control_count:
             controls = yield [control(number) for number in range(control_count)]
             control_scores = [scale.measure(trace) for trace in controls]
@@ -72,6 +88,17 @@ def contrast(changed: Series, control: Series, scale: Scale) -> Steps[Contrast]:
             if p_value <= ALPHA and median(control_scores) >= scale.bars[1]:
                 return Contrast("fail", scale, traces, controls, p_value)
     return Contrast("warn", scale, traces, controls, p_value)
+
+
+def _blinded(changed: Experiment, control: Experiment) -> Steps[bool]:
+    """Whether the change cuts it off from the losses altogether. That is exact, so one seed settles it."""
+    if changed.plain:  # only a distorted loss can do so
+        return False
+    one, moved = yield [changed, changed.mirrored()]
+    if one.configs != moved.configs:
+        return False
+    one, moved = yield [control, control.mirrored()]
+    return one.configs != moved.configs
 
 
 def contrasts(changes: Mapping[str, Series], control: Series, scale: Scale) -> Steps[dict[str, Contrast]]:
@@ -112,6 +139,8 @@ def conclude(
         f"{label[0].upper()}{label[1:]}, its gain over random search was {times(worst.scores)} "
         f"(median of {len(worst.scores)} runs), against {times(control_gains)} {control_label}."
     )
+    if worst.blind:
+        seen = f"{label[0].upper()}{label[1:]}, it proposed the very same trials wherever the optimum lay."
     if worst.status == "warn":
         seen += " The runs vary too much to call that a defect."
     return Outcome(

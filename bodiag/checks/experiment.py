@@ -1,7 +1,6 @@
 """One run of an optimiser on a tiny problem, and its record."""
 
 import dataclasses
-import itertools
 import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
@@ -32,9 +31,11 @@ class OutOfSpace(Exception):
 class Experiment:
     """What to run.
 
-    The optimiser is told `scale * loss + shift`. With `failures`, the first trial and the 30% of a bowl that lies
-    farthest along its first parameter fail, and it is told NaN, infinity or a high loss. `order` "batches" asks eight
-    times and then tells in reverse; "lagged" keeps trials pending, and never tells the newest or in the order asked.
+    The optimiser is told `scale * loss + shift`. With `failures`, trials fail on the 30% of the unit square that is
+    farthest from the optimum in x, and close to the first trial; it is then told NaN, infinity or a high loss.
+
+    `order` "batches" asks eight times and then tells in reverse. "crossed" tells the same losses in the same order,
+    but with the configs in the order asked. "lagged" keeps up to three trials pending, and never tells the newest.
     """
 
     landscape: Bowl | Branches
@@ -43,7 +44,7 @@ class Experiment:
     scale: float = 1.0
     shift: float = 0.0
     failures: Literal["nan", "inf", "high"] | None = None
-    order: Literal["plain", "batches", "lagged"] = "plain"
+    order: Literal["plain", "batches", "crossed", "lagged"] = "plain"
     isolated: bool = False  # run in a process of its own, with other string hashes, after a rehearsal
 
     @property
@@ -53,6 +54,16 @@ class Experiment:
 
     def but(self, **changes: Any) -> "Experiment":
         return dataclasses.replace(self, **changes)
+
+    @property
+    def bowl(self) -> Bowl:
+        assert isinstance(self.landscape, Bowl)
+        return self.landscape
+
+    def mirrored(self) -> "Experiment":
+        """The same with the optimum on the other side of the last parameter."""
+        *others, last = self.bowl.at
+        return self.but(landscape=Bowl(self.bowl.space, (*others, round(1 - last, 4))))
 
     def run(self, generator: GeneratorLike, **options: Any) -> "Trace":
         """Run it in this process, where a debugger can follow. Whatever the optimiser raises comes through."""
@@ -70,26 +81,28 @@ class Experiment:
             yield trial._replace(config={p.name: _plain(trial.config[p.name]) for p in space.active(trial.config)})
 
     def _objective(self) -> Callable[[Config], float]:
-        bowl, calls = self.landscape, itertools.count()
-        if self.failures is None or not isinstance(bowl, Bowl):
-            return bowl
+        if self.failures is None:
+            return self.landscape
+        bowl, tried = self.bowl, []
 
         def failing(config: Config) -> float:
-            x = config[bowl.space.names[0]]
-            return math.nan if next(calls) == 0 or (1 - x if bowl.at[0] < 0.5 else x) < FAILING_SHARE else bowl(config)
+            tried.append(point := (config["x"], config["y"]))
+            far_side = (1 - point[0] if bowl.at[0] < 0.5 else point[0]) < FAILING_SHARE
+            return math.nan if far_side or math.dist(point, tried[0]) < 0.05 else bowl(config)
 
         return failing
 
     def _jumble(self, problem: Problem, watched: "_Watched") -> Iterator[Trial]:
         asked: list[tuple[Config, Config, str | None]] = []
-        group, ahead = (BATCH, 0) if self.order == "batches" else (2, 1)
+        group, ahead = (2, 1) if self.order == "lagged" else (BATCH, 0)
         for start in range(0, self.trials, group):
             while len(asked) < min(start + group + ahead, self.trials):
                 config = watched.ask()
                 asked.append((config, dict(config), watched.phase))
-            for config, copy, phase in reversed(asked[start : start + group]):
+            due = asked[start : start + group]
+            for (oldest, _, _), (config, copy, phase) in zip(due, reversed(due), strict=True):
                 loss, error = engine.evaluate(problem, copy)
-                watched.tell(config, loss)
+                watched.tell(oldest if self.order == "crossed" else config, loss)
                 yield Trial(copy, loss, phase, error)
 
 
@@ -180,8 +193,7 @@ class Trace:
     @cached_property
     def rarity(self) -> Array:
         """On a bowl of two parameters, the chance that a random trial beats each of these."""
-        assert isinstance(self.experiment.landscape, Bowl)
-        return self.experiment.landscape.rarity(self.units)
+        return self.experiment.bowl.rarity(self.units)
 
     @cached_property
     def gain(self) -> float:

@@ -66,17 +66,18 @@ class Lab:
     def pilots(self, count: int = PILOTS) -> Steps[list[Trace]]:
         return (yield [self.ordinary(number) for number in range(count)])
 
-    def pace(self) -> Steps[tuple[int, float]]:
-        """How long a run must be for this optimiser to leave random search well behind, and its usual gain by then."""
+    def pace(self) -> Steps[tuple[int, list[float]]]:
+        """How long a run must be for this optimiser to leave random search well behind, and its gains by then."""
         pilots = yield from self.pilots()
 
         def gains(length: int) -> list[float]:
             return [pilot.first(length).gain for pilot in pilots]
 
-        lengths = (100, 150, HORIZON)
-        enough = (length for length in lengths if min(gains(length * 3 // 4)) > 4 and np.median(gains(length)) > 12)
-        length = next(enough, max(lengths, key=lambda length: float(np.prod(gains(length)))))
-        return length, float(np.median(gains(length)))
+        lengths = (100, 130, 160, HORIZON)
+        enough = (length for length in lengths if np.median(gains(length)) > 7 and min(gains(length)) > 2.5)
+        best = max(np.median(gains(length)) for length in lengths)
+        length = next(enough, None) or next(length for length in lengths if np.median(gains(length)) > 0.75 * best)
+        return length, gains(length)
 
     def supported(self, *groups: Sequence[Parameter] | Parameter) -> Steps[list[Parameter]]:
         """Those of these parameters, or groups of them, whose kinds the optimiser takes."""

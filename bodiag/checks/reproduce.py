@@ -16,19 +16,20 @@ _WIDTH = 100
 
 def script(generator: GeneratorLike, options: Mapping[str, Any], outcome: Outcome) -> str:
     while isinstance(generator, partial) and not generator.args:
-        generator, options = generator.func, generator.keywords | dict(options)
+        options = generator.keywords | dict(options)
+        generator = generator.func
     origin, name = _reference(generator)
     arguments = ", ".join([name, *(f"{key}={value!r}" for key, value in options.items())])
     experiments = [_source(Experiment(**vars(trace.experiment))) for trace in outcome.traces]
     spaces = dict.fromkeys(trace.experiment.landscape.space for trace in outcome.traces)
-    body = []
+    body: list[str] = []
     for space in spaces:
         if any(_source(space) in experiment for experiment in experiments):
             label = f"space{len(body) + 1}" if len(spaces) > 1 else "space"
             experiments = [experiment.replace(_source(space), label) for experiment in experiments]
             body.append(f"{label} = {_wrapped(space)}")
     for experiment in experiments:
-        body += [f"trace = {experiment}.run({arguments})", f"print({outcome.shows})"]
+        body += [f"experiment = {experiment}", f"trace = experiment.run({arguments})", f"print({outcome.shows})"]
 
     def imports(module: str, *names: str) -> list[str]:
         used = [name for name in names if any(f"{name}(" in line for line in body)]

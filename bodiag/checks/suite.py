@@ -86,7 +86,9 @@ class Suite:
         ready = [
             name
             for name, entry in CHECKS.items()
-            if name not in self._outcomes and name not in self._running and set(entry.needs) <= set(self._outcomes)
+            if name not in self._outcomes
+            and name not in self._running
+            and {*entry.needs, *entry.after} <= set(self._outcomes)
         ]
         for name in ready:
             if root := self._failed_need(name):
@@ -121,7 +123,8 @@ class Suite:
                 granted = plan
             else:
                 del self._running[name]
-                self._outcomes[name] = Outcome("warn", f"The suite's {MAX_TRIALS:,} trials did not settle this check.")
+                seen = f"The suite's {MAX_TRIALS:,} trials did not settle this check."
+                self._outcomes[name] = Outcome("warn", seen, unless=CHECKS[name].after)
         self.spent += _cost(*granted.values())
         return sorted(granted.values(), key=lambda e: -e.trials)
 

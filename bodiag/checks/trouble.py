@@ -34,7 +34,7 @@ def _setting(e: Experiment) -> tuple[str, str]:
         return f"It had been told {told} for failed trials.", f"{told} reaches the model. Count it as the worst loss."
     if e.order != "plain":
         return (
-            f"It was asked up to {BATCH if e.order == 'batches' else 3} times before a tell, and told out of order.",
+            f"It was asked up to {3 if e.order == 'lagged' else BATCH} times before a tell, and told out of order.",
             "it assumes that each tell answers the latest ask. Look a trial up by the config that tell receives.",
         )
     if not e.plain:

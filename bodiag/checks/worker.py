@@ -58,17 +58,18 @@ class _Watchdog:
 
     def __init__(self, log: int, timeout: float) -> None:
         self._log, self._timeout = log, timeout
-        self._slowest, self._fed, self._wound = 0.0, monotonic(), 0.0
+        self._slowest, self._fed, self._wound, self._warm = 0.0, 0.0, 0.0, False
 
     def wind(self, least: float = 0) -> None:
         self._fed = self._wound = monotonic()
         limit = max(least, self._timeout, 20 * self._slowest)  # an optimiser that has been slow may get slower
         faulthandler.dump_traceback_later(limit, file=self._log, exit=True)
 
-    def feed(self, timed: bool) -> None:
+    def feed(self) -> None:
         now = monotonic()
-        if timed:
+        if self._warm:  # the first trial's time includes imports
             self._slowest = max(self._slowest, min(now - self._fed, self._timeout))
+        self._warm = True
         self._fed = now
         if now - self._wound > 0.05:  # winding starts a thread, which costs more than a quick trial
             self.wind()
@@ -92,9 +93,7 @@ def main() -> None:
         outbox.flush()
 
     def record(trial: Trial) -> None:
-        nonlocal started
-        watchdog.feed(timed=started)  # the first trial's time includes imports
-        started = True
+        watchdog.feed()
         send(trial)
 
     sys.path[:], timeout, subject = next(inbox)
@@ -108,7 +107,6 @@ def main() -> None:
     faulthandler.cancel_dump_traceback_later()
     send(None)
     for experiment in inbox:
-        started = False
         watchdog.wind()
         fault = attempt(experiment, generator, options, record)
         faulthandler.cancel_dump_traceback_later()

@@ -9,7 +9,7 @@ from scipy.special import bdtrc
 
 from bodiag.checks.contrast import gain_evidence, times
 from bodiag.checks.experiment import HORIZON
-from bodiag.checks.lab import PILOTS, Lab, Outcome, Steps, typical
+from bodiag.checks.lab import PILOTS, SQUARE, Lab, Outcome, Steps, typical
 from bodiag.checks.landscapes import Bowl
 
 ENOUGH, CLEAR = 1.5, 3.0
@@ -34,9 +34,8 @@ def examine(lab: Lab) -> Steps[Outcome]:
         cause = "a long warm-up, a large population, or steps that shrink too early or not at all."
         return Outcome("pass" if median(gains) >= 2 else "warn", seen, expected, cause, [example], evidence=evidence)
 
-    bowl = example.experiment.landscape
-    assert isinstance(bowl, Bowl)
-    [moved] = yield [example.experiment.but(landscape=Bowl(bowl.space, (1 - bowl.at[0], 1 - bowl.at[1])))]
+    x, y = example.experiment.bowl.at
+    [moved] = yield [example.experiment.but(landscape=Bowl(SQUARE, (1 - x, 1 - y)))]
     if blind := moved.configs == example.configs:
         seen += " It proposed the very same trials when the optimum was moved."
         cause = "the losses never reach its proposals: warm-up does not end, or the model is constant or unused."

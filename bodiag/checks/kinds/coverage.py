@@ -27,6 +27,7 @@ def examine(lab: Lab) -> Steps[Outcome]:
         return Outcome("skipped", "It supports neither integers nor categories.")
     space = Space(SQUARE["x"], *discrete, SQUARE["y"])
     length, _ = yield from lab.pace()
+    length = min(length, 150)
 
     def toward(level: int, number: int, trials: int = length) -> Experiment:
         return Experiment(Bowl(space, (0.4, *[(level + 0.5) / 4] * len(discrete), 0.6)), lab.seed(number), trials)

@@ -5,13 +5,14 @@ that move which its later trials make. Null: it follows as well as the parameter
 """
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bodiag.checks.contrast import rank_test
 from bodiag.checks.experiment import Experiment, Trace
 from bodiag.checks.lab import ALPHA, Lab, Outcome, Steps
 from bodiag.checks.landscapes import Bowl
 from bodiag.checks.results import Evidence
-from bodiag.space import Array, Choice, Float, Int, Space
+from bodiag.space import Choice, Float, Int, Space
 
 FOLLOWS = 0.45
 IGNORED = 0.3  # of how well the best parameter follows
@@ -44,7 +45,7 @@ def examine(lab: Lab) -> Steps[Outcome]:
         scores = {name: [row[name] for row in rows] for name in rows[0]}
         usual = {name: float(np.median(values)) for name, values in scores.items()}
         best = min(max(usual.values()), 1)
-        evidence = Evidence("share of the optimum's move that it followed", scores, 0, "not at all")
+        evidence = Evidence("share of the optimum's move that it followed", scores, 0, "a parameter that is ignored")
         if best < (FOLLOWS if count > 2 else 0.2):
             return Outcome("skipped", "It follows no parameter clearly, so they cannot be compared.", evidence=evidence)
         # A local search may stay in a poor category for a whole run, so one success clears a discrete parameter.
@@ -85,18 +86,13 @@ def _following(one: Trace, other: Trace) -> dict[str, float]:
     names = [name for name in space.names if name != _IDLE]
     moved = one.units[one.late].mean(axis=0) - other.units[other.late].mean(axis=0)
     moved[_held(one) & _held(other)] = 0
-    move = _optimum(one) - _optimum(other)
+    move = np.subtract(one.experiment.bowl.at, other.experiment.bowl.at)
     return {name: float(moved[space.index[name]] / move[space.index[name]]) for name in names}
 
 
-def _optimum(trace: Trace) -> Array:
-    assert isinstance(trace.experiment.landscape, Bowl)
-    return np.array(trace.experiment.landscape.at)
-
-
-def _held(trace: Trace) -> Array:
+def _held(trace: Trace) -> NDArray[np.bool_]:
     """Which floats took no new value in the second half, although they were off the optimum."""
     early, late = trace.units[: trace.late.start], trace.units[trace.late]
     stale = np.array([np.isin(now, before).all() for now, before in zip(late.T, early.T, strict=True)])
-    off = np.abs(late - _optimum(trace)).min(axis=0) > 1e-3
+    off = np.abs(late - trace.experiment.bowl.at).min(axis=0) > 1e-3
     return stale & off & np.isinf(trace.experiment.landscape.space.levels)

@@ -1,6 +1,6 @@
 """NaN and infinity neither crash it, nor draw it in, nor stop it from learning.
 
-The first trial fails, and so does 30% of the square. Null: it does as well when told NaN or infinity for those as
+30% of the square fails, as does the first trial. Null: it does as well when told NaN or infinity for those as
 when told a high loss (rank tests, on the share of late trials that complete and on the gain).
 """
 
@@ -24,7 +24,7 @@ def completing(trace: Trace) -> float:
 
 
 def examine(lab: Lab) -> Steps[Outcome]:
-    length, usual = yield from lab.pace()
+    length, gains = yield from lab.pace()
 
     def failing(told: Literal["nan", "inf", "high"], number: int) -> Experiment:
         return lab.ordinary(number, length).but(failures=told)
@@ -38,7 +38,8 @@ def examine(lab: Lab) -> Steps[Outcome]:
     shares = {name: [1 - score for score in scores] for name, scores in groups.items() if scores}
     evidence = Evidence("share of late trials that fail", shares, FAILING_SHARE, "random search")
     seen = f"With {FAILING_SHARE:.0%} of a square failing, {median(shares[label]):.0%} of its late trials fell there"
-    if worst.status != "pass":
+    cause = f"one such loss spoils a mean, a sort or the best so far, and the model with it. {_ADVICE}"
+    if worst.status != "pass" and not worst.blind:
         return Outcome(
             worst.status,
             f"{seen} {label} (median of {len(worst.scores)} runs), and {median(shares[_CONTROL]):.0%} {_CONTROL}.",
@@ -49,8 +50,7 @@ def examine(lab: Lab) -> Steps[Outcome]:
             evidence,
             worst.p_value,
         )
-    found = yield from contrasts(changes, control, gain_scale(usual))
+    found = yield from contrasts(changes, control, gain_scale(gains))
     if all(result.status == "pass" for result in found.values()):
         return Outcome("pass", f"{seen}, and it still converged.", traces=worst.examples, evidence=evidence)
-    cause = f"one such loss spoils a mean, a sort or the best so far, and the model with it. {_ADVICE}"
     return conclude(found, (_CONTROL, []), "", "the same gain.", dict.fromkeys(changes, cause))

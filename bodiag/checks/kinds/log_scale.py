@@ -51,16 +51,16 @@ def examine(lab: Lab) -> Steps[Outcome]:
         at = lab.rng("log-scale", number).uniform(0.25, 0.38, 2).round(4)
         return Experiment(Bowl(Space(*floats), tuple(at.tolist())), lab.seed(number), length)
 
-    length, usual = yield from lab.pace()
+    length, gains = yield from lab.pace()
     seen = "It draws evenly over the decades of a log range."
-    if usual < 1.5:
+    if np.median(gains) < 1.5:
         evidence = Evidence("where a run opens, as a share of the decades", starts, 0.5, "a log-uniform draw")
         return Outcome("pass", seen, evidence=evidence)
     label, control = "on log ranges", partial(lab.ordinary, trials=length)
-    found = yield from contrasts({label: on_log_ranges}, control, gain_scale(usual))
+    found = yield from contrasts({label: on_log_ranges}, control, gain_scale(gains))
     outcome = conclude(
         found,
-        ("on linear ranges", [trace.first(length).gain for trace in (yield from lab.pilots())]),
+        ("on linear ranges", gains),
         f"{seen[:-1]}, and finds an optimum in the low ones.",
         "the same gain, since the bowl is the same on a log scale.",
         {label: "its model or its steps work on the raw values. Take logarithms first, and undo that last."},

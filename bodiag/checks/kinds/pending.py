@@ -1,7 +1,7 @@
 """Several asks before a tell give different points, and tells may come in any order.
 
 Null for batches: proposals have a density, so that none is given twice. Null for the order: it does as well as when
-each ask is answered at once (rank test).
+each ask is answered at once (rank test). That it ignores the config given to tell is tested exactly.
 """
 
 from functools import partial
@@ -9,7 +9,7 @@ from statistics import median
 
 import numpy as np
 
-from bodiag.checks.contrast import conclude, contrasts, gain_scale
+from bodiag.checks.contrast import conclude, contrasts, gain_evidence, gain_scale
 from bodiag.checks.experiment import BATCH, Experiment, Trace
 from bodiag.checks.lab import Lab, Outcome, Steps, typical
 from bodiag.checks.results import Evidence
@@ -28,10 +28,10 @@ def duplicated(trace: Trace) -> float:
 
 
 def examine(lab: Lab) -> Steps[Outcome]:
-    length, usual = yield from lab.pace()
+    length, gains = yield from lab.pace()
 
     def batched(number: int) -> Experiment:
-        return lab.ordinary(number, length - length % BATCH).but(order="batches")
+        return lab.ordinary(number, min(length // BATCH, 16) * BATCH).but(order="batches")
 
     def lagged(number: int) -> Experiment:
         return lab.ordinary(number, length).but(order="lagged")
@@ -44,20 +44,36 @@ def examine(lab: Lab) -> Steps[Outcome]:
         "fail" if min(shares) > TOO_MANY else "warn",
         f"Asked {BATCH} times before any tell, {median(shares):.0%} of its proposals repeated a pending one.",
         f"{BATCH} different points.",
-        "a proposal depends only on the results so far. Draw fresh candidates on each ask, or remember what is pending.",
+        "a proposal depends only on the results so far. Draw new candidates on each ask, or remember what is pending.",
         [typical(traces, duplicated)],
         f"*trace.configs[-{BATCH}:], sep='\\n'",
         Evidence("share of asks that repeat a pending trial", {f"batches of {BATCH}": shares}),
     )
     if duplicates.status == "fail":
         return duplicates
+    cause = "it credits each loss to the latest or the oldest ask. Use the config that tell receives."
+    if ignoring := (yield from _ignores_configs(batched(0))):
+        seen = "Told the same losses, once with their own configs and once with others, it proposed the same trials."
+        both = {"told the wrong configs": [ignoring[0].gain], "told the right ones": [ignoring[1].gain]}
+        expected = "each loss to count for the config that comes with it, whatever the order of the tells."
+        return Outcome("fail", seen, expected, cause, ignoring, "trace.configs[-1]", gain_evidence(both))
     label = "with tells out of order"
-    found = yield from contrasts({label: lagged}, partial(lab.ordinary, trials=length), gain_scale(usual))
+    found = yield from contrasts({label: lagged}, partial(lab.ordinary, trials=length), gain_scale(gains))
     outcome = conclude(
         found,
-        ("with each ask answered at once", [trace.first(length).gain for trace in (yield from lab.pilots())]),
+        ("with each ask answered at once", gains),
         f"It gave different points in batches of {BATCH}, and converged with tells out of order.",
         "a like gain, since only three trials were pending at a time.",
-        {label: "it credits each loss to the latest or the oldest ask. Use the config that tell receives."},
+        {label: cause},
     )
     return duplicates if outcome.status == "pass" and median(shares) > TOO_MANY / 2 else outcome
+
+
+def _ignores_configs(batched: Experiment) -> Steps[list[Trace]]:
+    """Two equal runs, if the losses steer it but the configs that come with them do not."""
+    for trials in (6 * BATCH, batched.trials):
+        honest, crossed = yield [batched.but(trials=trials), batched.but(trials=trials, order="crossed")]
+        if honest.configs != crossed.configs:
+            return []
+    [moved] = yield [batched.mirrored()]
+    return [crossed, honest] if moved.configs != honest.configs else []

@@ -8,9 +8,9 @@ from statistics import median
 
 import numpy as np
 
-from bodiag.checks.contrast import Series, conclude, contrasts, gain_scale
+from bodiag.checks.contrast import Contrast, Series, conclude, contrasts, gain_scale
 from bodiag.checks.experiment import Experiment, Trace
-from bodiag.checks.lab import SQUARE, Lab, Outcome, Steps
+from bodiag.checks.lab import PILOTS, SQUARE, Lab, Outcome, Steps
 from bodiag.checks.landscapes import Bowl
 from bodiag.space import Float, Int, Space
 
@@ -26,8 +26,7 @@ _CAUSES = {
 
 def success(trace: Trace) -> float:
     """The gain; but at most 1 if no trial came near the optimum in some parameter, which random search would."""
-    assert isinstance(trace.experiment.landscape, Bowl)
-    nearest = np.abs(trace.units - trace.experiment.landscape.at).min(axis=0)
+    nearest = np.abs(trace.units - trace.experiment.bowl.at).min(axis=0)
     return min(trace.gain, 1.0) if nearest.max() > 0.04 else trace.gain
 
 
@@ -42,25 +41,38 @@ def examine(lab: Lab) -> Steps[Outcome]:
 
     def on_wide_ranges(number: int) -> Experiment:
         ordinary = lab.ordinary(number, length)
-        assert isinstance(ordinary.landscape, Bowl)
-        return ordinary.but(landscape=Bowl(wide, ordinary.landscape.at))
+        return ordinary.but(landscape=Bowl(wide, ordinary.bowl.at))
 
     series: list[Series] = [partial(around, 0.5), partial(lab.ordinary, trials=length)]
     series += [partial(around, 0.04), partial(around, 0.96), on_wide_ranges]
     places = dict(zip(_CAUSES, series, strict=True))
-    centre, control = list(places)[:2]
-    gains = [success(trace) for trace in (yield [places[control](number) for number in range(3)])]
-    if min(gains) < 1.5 or median(gains) < 4:  # no good as a yardstick, so look for a place that is
-        firsts = dict(zip(places, (yield [place(0) for place in series]), strict=True))
-        best = max(places, key=lambda label: success(firsts[label]))
-        better = [success(trace) for trace in (yield [places[best](number) for number in range(3)])]
-        if median(better) > 2 * median(gains) or min(better) > 4 * min(gains):
-            control, gains = best, better
-    else:
-        del places[centre]
+    centre, ordinary, *_, wide_ranges = places
+    outcome = Outcome("skipped", "It clearly beats random search nowhere, so places cannot be compared.")
+    gains = yield from _gains(places[ordinary])
+    if min(gains) >= 1.5 and median(gains) >= 4:
+        others = {label: place for label, place in places.items() if label not in (centre, ordinary)}
+        outcome = _conclude(
+            (yield from contrasts(others, places[ordinary], gain_scale(gains, success))), ordinary, gains
+        )
+        if outcome.status != "warn":
+            return outcome
+
+    # The ordinary runs are no steady yardstick, perhaps because of this very fault. Take the best of the other places.
+    fixed = [label for label in places if label not in (ordinary, wide_ranges)]
+    firsts = dict(zip(fixed, (yield [places[label](0) for label in fixed]), strict=True))
+    best = max(fixed, key=lambda label: success(firsts[label]))
+    yardstick = places.pop(best)
+    gains = yield from _gains(yardstick)
     if median(gains) < 2:
-        return Outcome("skipped", "It clearly beats random search nowhere, so places cannot be compared.")
-    yardstick = places.pop(control)
-    found = yield from contrasts(places, yardstick, gain_scale(median(gains), success))
+        return outcome
+    return _conclude((yield from contrasts(places, yardstick, gain_scale(gains, success))), best, gains)
+
+
+def _gains(place: Series) -> Steps[list[float]]:
+    traces = yield [place(number) for number in range(PILOTS)]
+    return [success(trace) for trace in traces]
+
+
+def _conclude(found: dict[str, Contrast], control: str, gains: list[float]) -> Outcome:
     passed = "It found the optimum near both bounds, and on a wide range that spans 0."
     return conclude(found, (control, gains), passed, "a like gain wherever the optimum lies.", _CAUSES)

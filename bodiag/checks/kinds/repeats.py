@@ -26,7 +26,10 @@ def visits(trace: Trace) -> list[int]:
     points = np.unique(trace.units, axis=0)
     gaps = np.abs(points[:, None] - points).max(axis=2)
     collapsed = (gaps < 1e-7).sum(axis=1) > 2
-    cornered = np.isin(points, (0, 1)).all(axis=1) & (len(points) > STREAK)
+    late = trace.units[trace.late]
+    cornered = ((points == late.min(axis=0)) | (points == late.max(axis=0))).all(axis=1)
+    cornered &= len(np.unique(late, axis=0)) > STREAK
+    cornered |= np.isin(points, (0, 1)).all(axis=1) & (len(points) > STREAK)
     excused = set(map(tuple, points[collapsed | cornered].tolist()))
     seen: Counter[tuple[float, ...]] = Counter()
     counts = []
@@ -56,8 +59,9 @@ def examine(lab: Lab) -> Steps[Outcome]:
     evidence = Evidence("share of trials that repeat an earlier one", groups)
     if culprits := [trace for trace in traces if stuck(trace)]:
         example = typical(culprits, share)
+        one_frozen = np.count_nonzero(np.ptp(example.units[example.late], axis=0)) == 1
         return Outcome(
-            "fail" if len(culprits) >= len(traces) * 2 / 3 else "warn",
+            "fail" if len(culprits) >= len(traces) * 2 / 3 and not one_frozen else "warn",
             f"In {len(culprits)} of {len(traces)} runs on two floats it kept proposing the same points: in one, "
             f"{share(example):.0%} of trials were repeats, and a point came up {max(visits(example)) + 1} times.",
             "a new point each time, since a second look at a point tells nothing new.",
@@ -66,7 +70,8 @@ def examine(lab: Lab) -> Steps[Outcome]:
             [example],
             _SHOWS,
             evidence,
-            unless=("direction",),
+            parameter="x",
+            unless=("direction", "every-parameter"),
         )
     if grid := (yield from lab.supported([Int("i", 1, 20), Int("j", 1, 20)])):
         [trace] = yield [Experiment(Bowl(Space(*grid), (0.325, 0.675)), lab.seed(0), GRID_TRIALS)]

@@ -19,7 +19,7 @@ def examine(lab: Lab) -> Steps[Outcome]:
     shared = _inner_points(first) & _inner_points(other)
     alike = sum(a == b for a, b in zip(first.configs, other.configs, strict=True))
     counts = {"seed 0 again, in another process": [sum(equal)], "another seed": [max(alike, len(shared))]}
-    evidence = Evidence("trials equal to those of seed 0", counts, zero.trials, "all", counts=True)
+    evidence = Evidence("trials equal to those of seed 0", counts, zero.trials, "the whole run", counts=True)
 
     def outcome(status: Status, seen: str, expected: str, cause: str, second: Trace, trial: int = 0) -> Outcome:
         return Outcome(status, seen, expected, cause, [first, second], f"trace.configs[{trial}]", evidence)
@@ -49,10 +49,10 @@ def examine(lab: Lab) -> Steps[Outcome]:
 
 
 def _inner_points(trace: Trace) -> set[tuple[float, ...]]:
-    """Where it tried the two leading floats, bounds aside. Discrete values are shared by chance."""
+    """Where it first tried the two leading floats, bounds aside. Discrete values are shared by chance."""
     if "z" not in trace.experiment.landscape.space:
         return set()
-    return {tuple(point) for point in trace.units[:, :2].tolist() if 0 < min(point) and max(point) < 1}
+    return {tuple(point) for point in trace.units[:40, :2].tolist() if min(point) > 0 and max(point) < 1}
 
 
 def _is_round(unit: float) -> bool:

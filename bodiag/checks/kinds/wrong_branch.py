@@ -1,6 +1,6 @@
 """It leaves a mediocre branch for one that is better on 40% of its range, although worse on average.
 
-Null: it keeps to a mediocre branch in at most 55% of runs, as a local search may, and in at most 30% does so after
+Null: it keeps to a mediocre branch in at most 45% of runs, as a local search may, and in at most 20% does so after
 seeing a better trial in the other (binomial tests).
 """
 
@@ -28,6 +28,7 @@ def stuck(trace: Trace) -> bool:
 
 def examine(lab: Lab) -> Steps[Outcome]:
     length, _ = yield from lab.pace()
+    length = min(length, 150)
 
     def runs(label: str, count: int) -> list[Experiment]:
         places = (round(lab.rng("wrong-branch", number).uniform(0.3, 0.7), 3) for number in range(count))
@@ -39,7 +40,7 @@ def examine(lab: Lab) -> Steps[Outcome]:
     traces, p_value = found[label], 1.0
     for count in (4, 6, 9, 12):
         lost = sum(map(stuck, traces))
-        if not lost or len(traces) - lost > max(len(traces) / 4, 1) or p_value <= ALPHA:
+        if not lost or len(traces) - lost > max(len(traces) / 4, 2) or p_value <= ALPHA:
             break
         traces = found[label] = yield runs(label, count)
         p_value = _surprise(traces)
@@ -62,7 +63,6 @@ def examine(lab: Lab) -> Steps[Outcome]:
         evidence,
         p_value,
         "branch",
-        unless=("position-bias",),
     )
 
 
@@ -72,7 +72,7 @@ def _knew_better(trace: Trace) -> bool:
 
 def _surprise(traces: list[Trace]) -> float:
     lost = [trace for trace in traces if stuck(trace)]
-    if len(lost) < 0.75 * len(traces):
+    if len(lost) < max(0.75 * len(traces), 5):
         return 1.0
     knowing = sum(map(_knew_better, lost))
-    return float(min(bdtrc(len(lost) - 1, len(traces), 0.55), bdtrc(knowing - 1, len(traces), 0.3)))
+    return float(min(bdtrc(len(lost) - 1, len(traces), 0.45), bdtrc(knowing - 1, len(traces), 0.2)))
