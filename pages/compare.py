@@ -1,1 +1,52 @@
-"""The compare page."""
+"""Generators, or groups of saved runs, side by side over many seeds."""
+
+import json
+
+import streamlit as st
+
+from bodiag import summary
+from bodiag.experiments import tables
+from bodiag.plots.compare import comparison_charts
+from bodiag.plots.history import loss_axis, plot_history
+from bodiag.report.comparison import comparison_report
+from bodiag.ui import comparing, shelf, show
+
+show.title("Compare", "One run proves little. Here each optimiser runs on many seeds, beside random search.")
+comparison = comparing.chosen_comparison()
+if comparison is None:
+    st.stop()
+
+show.note(comparison.headline, "good" if comparison.decided else "warn")
+for note in comparison.notes:
+    show.caption(note)
+boards = {board.problem: board for board in comparison.problems}
+board = comparison.problems[0]
+if len(boards) > 1:
+    board = boards[st.selectbox("Show the details for", list(boards), key="show", bind="query-params", width=320)]
+show.table(*tables.standings_table(comparison, board))
+charts = comparison_charts(comparison, board)
+show.charts(charts[:2])
+show.note("\n".join(board.standing(label).summary for label in comparison.ranking), "plain")
+show.charts(charts[2:])
+show.heading("Every pair" + (", over all the problems" if len(boards) > 1 else ""))
+show.table(*tables.pairs_table(comparison.pairs))
+with st.container(horizontal=True):
+    show.download("Report (HTML)", lambda: comparison_report(comparison), "comparison.html")
+    show.download("Every run (CSV)", lambda: tables.to_csv(comparison), "comparison.csv")
+    show.download("Everything (JSON)", lambda: json.dumps(comparison.to_dict()), "comparison.json")
+
+st.header("Two runs side by side", anchor=False)
+runs = tables.runs_by_name(comparison, board)
+firsts = [i for i, (_, index) in enumerate(runs.values()) if index == 0]
+sides = dict(zip(("left", "right"), st.columns(2, gap="medium"), strict=True))
+diagnoses = {}
+for (side, column), first in zip(sides.items(), (firsts[0], firsts[-1]), strict=True):
+    name = column.selectbox(f"Run on the {side}", list(runs), first, key=side, bind="query-params")
+    diagnoses[side] = comparison.diagnosis(*runs[name], board.problem)
+axis = loss_axis(*diagnoses.values())
+for side, diagnosis in diagnoses.items():
+    with sides[side]:
+        show.chart(plot_history(diagnosis, axis, by=diagnosis.layout.branch), key=side)
+        show.cards(summary.answers(diagnosis)[:2])
+        if st.button("Open its diagnosis", key=f"open-{side}", icon=":material/arrow_forward:"):
+            shelf.open_run(diagnosis.run)

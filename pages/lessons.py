@@ -1,1 +1,67 @@
-"""The lessons page."""
+"""A short course: a question, two settings side by side, and what holds over many seeds."""
+
+import streamlit as st
+
+from bodiag import problems
+from bodiag.experiments.lessons import registry
+from bodiag.experiments.lessons.lesson import TONES
+from bodiag.experiments.lessons.measuring import SEEDS
+from bodiag.plots.lessons import outcome_charts, plot_sketch
+from bodiag.ui import show, teaching
+
+names = list(registry.LESSONS)
+with st.sidebar:
+    titles = [registry.lesson(name).title for name in names]
+    name = st.radio("Lesson", names, captions=titles, key="lesson", bind="query-params", on_change=teaching.go_to)
+lesson, place = registry.lesson(name), names.index(name)
+results = teaching.stored(name)
+
+show.title(lesson.question, f"Lesson {place + 1} of {len(names)}: {lesson.title}")
+show.say(lesson.background)
+show.note(lesson.look_for, "info")
+
+sides = dict(zip(teaching.SIDES, st.columns(2, gap="medium"), strict=True))
+with st.container(horizontal=True, vertical_alignment="bottom"):
+    about = "A lesson opens on its most ordinary seed: the one nearest to the medians of both settings."
+    first = teaching.example_seed(name)
+    seed = st.number_input("Seed", 0, teaching.MAX_SEED, first, key="seed", bind="query-params", help=about, width=180)
+    problem, *more = dict.fromkeys(setting.problem for setting in lesson.settings)
+    if more:
+        problem = st.selectbox("Problem", [problem, *more], key="on", bind="query-params", width=240)
+settings, sketches = {}, {}
+for side, column in sides.items():
+    with column:
+        settings[side] = teaching.pick_setting([each for each in lesson.settings if each.problem == problem], side)
+for side, column in sides.items():
+    with column:
+        if sketch := teaching.sketch(settings[side], seed, results, side):
+            sketches[side] = sketch
+for side, sketch in sketches.items():
+    both = list(sketches.values())
+    with sides[side]:
+        show.chart(plot_sketch(sketch, both, settings[side].label, problems.problem(problem).measure), key=side)
+        show.note(sketch.reason, sketch.tone, sketch.verdict)
+
+st.header(f"Over {SEEDS} seeds", anchor=False)
+about = "Runs every setting again, now, on seeds that the stored results did not use. It can take a minute."
+if st.toggle("Recompute on fresh seeds", key="fresh", bind="query-params", help=about):
+    results = teaching.on_fresh_seeds(lesson)
+elif results is None:
+    show.note(f"This lesson has no stored results yet. Recompute it here, or run: bodiag lessons {name} --rebuild")
+if results:
+    for claim in results.claims:
+        title = f"{claim.claim}, from {claim.source}: {claim.statement}"
+        show.cards([(title, claim.outcome.capitalize(), "", TONES[claim.outcome])])
+        rows = [(ruling.rule, ruling.evidence, ruling.status) for ruling in claim.rules]
+        show.table(["Rule, fixed beforehand", "Measured", "Outcome"], rows)
+    show.charts(outcome_charts(results))
+
+st.header("Takeaway", anchor=False)
+show.say(lesson.takeaway)
+if lesson.correction:
+    show.note(lesson.correction, "plain", "Correction")
+with st.container(horizontal=True):
+    if place > 0:
+        st.button(f"Back: {titles[place - 1]}", on_click=teaching.go_to, args=(names[place - 1],))
+    if place + 1 < len(names):
+        st.button(f"Next: {titles[place + 1]}", on_click=teaching.go_to, args=(names[place + 1],), type="primary")

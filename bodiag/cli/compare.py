@@ -61,7 +61,7 @@ def command(
     else:
         _print(comparison)
     if csv:
-        csv.write_bytes(to_csv(comparison).encode(errors="backslashreplace"))
+        csv.write_bytes(to_csv(comparison))
         terminal.say(f"Wrote {csv}", stderr=True)
     if html:
         from bodiag.report.comparison import comparison_report

@@ -96,7 +96,7 @@ def _matches(label: str, source: str, reading: Mapping[str, Any]) -> Iterator[tu
         if not studies:
             yield file, None
             continue
-        names = formats.candidates(file, **reading).get("study", [])
+        names = formats.choices(file, **reading).get("study", [])
         if not (chosen := [name for name in names if fnmatch.fnmatchcase(name, studies)]):
             raise unknown(f"study in {file.name} like", studies, names)
         yield from ((file, name) for name in sorted(chosen, key=_natural))

@@ -105,6 +105,7 @@ class Scoreboard(Record):
     optimum: float | None
     best_known: float | None  # the best of all the runs; regret is measured from it where there is no optimum
     branch: str | None  # the name of the top-level choice
+    branches: tuple[str, ...]  # its values in any of the runs
     best_branch: str | None  # its value at the optimum, or else in the best known result
     generators: tuple[Standing, ...]
     pairs: tuple[Pair, ...] = ()
@@ -136,6 +137,11 @@ class Comparison:
     def __str__(self) -> str:
         summaries = (standing.summary for board in self.problems for standing in board.generators)
         return "\n".join([self.headline, *summaries, *self.notes])
+
+    @property
+    def decided(self) -> bool:
+        """Whether any generator is shown to beat another."""
+        return any(pair.verdict == "better" for pair in self.pairs)
 
     @property
     def labels(self) -> list[str]:

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
+from statistics import median_high
 
 import numpy as np
 
@@ -147,11 +148,20 @@ def _scoreboard(field: Field, judged: Mapping[str, Sequence[Judgement]], baselin
     run, best = field.best
     config = run.optimum_config or best.config
     best_branch = text.value(config[branch]) if branch in config else None
+    columns = [p.run.column(branch) for group in field.played.values() for p in group if branch in p.run.parameters]
     board = Scoreboard(
-        field.problem, field.objective, run.direction, field.trials, field.optimum, field.best_known, branch,
-        best_branch, (),
-    )  # fmt: skip
-    target = math.inf if baseline is None else _median(curves[baseline][:, -1])
+        problem=field.problem,
+        objective=field.objective,
+        direction=run.direction,
+        trials=field.trials,
+        optimum=field.optimum,
+        best_known=field.best_known,
+        branch=branch,
+        branches=tuple(sorted({text.value(value) for column in columns for value in column.labels or ()})),
+        best_branch=best_branch,
+        generators=(),
+    )
+    target = math.inf if baseline is None else median_high(curves[baseline][:, -1].tolist())
     standings = (_standing(label, field, board, judged[label], curves[label], target) for label in field.played)
     return dataclasses.replace(board, generators=tuple(standings))
 

@@ -1,10 +1,9 @@
 """A comparison as tables, the same on the page, in the report and in the terminal; and as CSV."""
 
-import csv
-import io
 from typing import Any, NamedTuple
 
-from bodiag import text
+from bodiag import formats, text
+from bodiag.experiments.entrants import distinct
 from bodiag.experiments.results import Comparison, Pair, Scoreboard, Standing
 from bodiag.experiments.sentences import p_value
 
@@ -93,8 +92,21 @@ def seeds_table(board: Scoreboard) -> Table:
     return Table(header, [row[: len(header)] for row in rows])
 
 
-def to_csv(comparison: Comparison) -> str:
+def runs_by_name(comparison: Comparison, board: Scoreboard) -> dict[str, tuple[str, int]]:
+    """For a menu: each run's name, with its generator's label and its place among the seeds."""
+    places = [(label, i) for label in comparison.ranking for i in range(len(board.standing(label).seeds))]
+    seeds = [board.standing(label).seeds[i] for label, i in places]
+    names = distinct(
+        f"{label}, {seed.short_name}" + " (wrong)" * (seed.correct == "no")
+        for (label, _), seed in zip(places, seeds, strict=True)
+    )
+    return dict(zip(names, places, strict=True))
+
+
+def to_csv(comparison: Comparison) -> bytes:
     """A row for each run, with its best configuration in columns named `param_…`."""
+    import pandas as pd
+
     rows: list[dict[str, Any]] = [
         {
             "problem": board.problem,
@@ -108,13 +120,4 @@ def to_csv(comparison: Comparison) -> str:
         for standing in board.generators
         for seed in standing.seeds
     ]
-    file = io.StringIO()
-    writer = csv.DictWriter(file, list(dict.fromkeys(name for row in rows for name in row)))
-    writer.writeheader()
-    writer.writerows({name: _inert(cell) for name, cell in row.items()} for row in rows)
-    return file.getvalue()
-
-
-def _inert(cell: Any) -> Any:
-    """A spreadsheet takes text that starts like a formula for one."""
-    return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+    return formats.to_csv(pd.DataFrame(rows, dtype=object))

@@ -24,6 +24,13 @@ from bodiag.space import Array
 
 SEEDS = 30
 RESULTS = Path(__file__).parent / "results"
+_CONVERGES = {
+    "yes": ("Converges correctly", "good"),
+    "plausible": ("Converges, plausibly to the right place", "good"),
+    "doubtful": ("Converges, but perhaps to the wrong place", "warn"),
+    "no": ("Converges wrongly", "bad"),
+    "undecided": ("Converges, but has not settled", "plain"),
+}
 _POINTS = 100  # a longer run is drawn an iteration at a time
 
 
@@ -40,6 +47,16 @@ class Sketch(Record):
     converges: str
     correct: str
     reason: str
+
+    @property
+    def verdict(self) -> str:
+        if self.converges != "yes":
+            return "Does not converge" if self.converges == "no" else "Too early to tell"
+        return _CONVERGES[self.correct][0]
+
+    @property
+    def tone(self) -> str:
+        return _CONVERGES[self.correct][1] if self.converges == "yes" else "plain"
 
     @classmethod
     def of(cls, run: Run) -> "Sketch":

@@ -40,12 +40,12 @@ class Setting:
         """All that decides its runs, so that stored figures are never taken for those of a changed setting."""
         return " ".join([self.problem, str(self.trials), self.generator, *sorted(format_settings(self.options))])
 
-    def run(self, seed: int, pulse: Callable[[], None] = lambda: None) -> Run:
+    def run(self, seed: int, cancel: Callable[[], Any] | None = None) -> Run:
         def build(space: Space, seed: int, trials: int) -> Any:
             built = generators.generator(self.generator, space, seed, trials, **self.options)
             return _Watched(built, space) if isinstance(built, ModelBased) else built
 
-        run = optimize(problems.problem(self.problem), build, self.trials, seed, progress=lambda *_: pulse())
+        run = optimize(problems.problem(self.problem), build, self.trials, seed, cancel=cancel)
         name = f"{self.label} on {self.problem}, seed {seed}"
         return dataclasses.replace(run, name=name, generator=self.generator, options=dict(self.options))
 

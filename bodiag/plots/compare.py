@@ -1,0 +1,187 @@
+"""A comparison's charts. Each generator has one colour in all of them."""
+
+from collections.abc import Sequence
+from itertools import cycle
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+
+from bodiag import text
+from bodiag.experiments.results import Comparison, Ending, Scoreboard
+from bodiag.experiments.statistics import ALIKE_WITHIN
+from bodiag.plots.axes import LossAxis
+from bodiag.plots.theme import BAD, GOOD, MODEL, NEUTRAL, PALETTE, WARN, Chart, colours, fade, figure, label
+from bodiag.space import Array
+
+_GENERATOR_COLOURS = (MODEL, *PALETTE[4:], *PALETTE[:4])  # the first four of the palette are the choices'
+_VERDICTS = (
+    ("Correct", GOOD, "yes"),
+    ("Plausible", MODEL, "plausible"),
+    ("Doubtful", WARN, "doubtful"),
+    ("Wrong", BAD, "no"),
+    ("Not settled", fade(NEUTRAL, 0.55), "undecided"),
+)
+
+
+def comparison_charts(comparison: Comparison, board: Scoreboard) -> list[Chart]:
+    return [
+        plot_regret(comparison, board),
+        plot_endings(comparison, board),
+        plot_verdicts(comparison, board),
+        plot_improvement(comparison, board),
+    ]
+
+
+def _key(name: str, comparison: Comparison, board: Scoreboard) -> str:
+    return f"{name}-{[each.problem for each in comparison.problems].index(board.problem)}"
+
+
+def _floats(values: Sequence[float | None]) -> Array:
+    return np.array(values, dtype=float)
+
+
+def rows_layout(chart: go.Figure, names: Sequence[str], **where: Any) -> None:
+    """Name the rows 0, 1, 2, ... from the top down."""
+    ticks = {"tickvals": list(range(len(names))), "ticktext": [label(name, 34) for name in names]}
+    chart.update_yaxes(**ticks, range=[len(names) - 0.5, -0.5], showgrid=False, fixedrange=True, **where)
+
+
+def swarm_offsets(places: Array) -> Array:
+    """Heights within a row that keep dots apart where their `places`, from 0 to 1, nearly coincide."""
+    bins = np.round(np.nan_to_num(places) * 50)
+    offsets = np.zeros(len(places))
+    for each in np.unique(bins):
+        count = int((together := bins == each).sum())
+        offsets[together] = (np.arange(count) - (count - 1) / 2) * min(0.13, 0.76 / count)
+    return offsets
+
+
+def plot_regret(comparison: Comparison, board: Scoreboard) -> Chart:
+    """The median regret of the best so far, with a band over the middle half of the seeds."""
+    others = [name for name in comparison.labels if name != comparison.baseline]
+    colour = dict(zip(others, cycle(_GENERATOR_COLOURS)))
+    axis = _regret_axis(board)
+    chart = figure("Trials", f"Regret: distance from the {board.reference}", height=360, hovermode="x unified")
+    for standing in map(board.standing, comparison.ranking):
+        curve, tint, name = standing.curve, colour.get(standing.label, NEUTRAL), label(standing.label)
+        floor = axis.at(-0.1) if axis.log else -np.inf
+        low, median, high = (np.maximum(_floats(line), floor) for line in (curve.low, curve.median, curve.high))
+        common = {"x": curve.trials, "mode": "lines", "legendgroup": standing.label, "line_shape": "hv"}
+        band = common | {"line_width": 0, "showlegend": False, "hoverinfo": "skip"}
+        chart.add_scatter(y=low, **band)
+        high = np.where(np.isnan(high) & ~np.isnan(low), axis.at(1.12), high)
+        chart.add_scatter(y=high, fill="tonexty", fillcolor=fade(tint, 0.16), **band)
+        hover = {"customdata": _floats(curve.median), "hovertemplate": "%{customdata:.3~g}"}
+        chart.add_scatter(y=median, name=name, line={"color": tint, "width": 2.5}, **hover, **common)
+    chart.update_yaxes(**axis.layout)
+    caption = "Lines are medians over seeds, and bands hold the middle half. Lower and sooner is better."
+    return Chart(_key("regret", comparison, board), "Regret of the best so far", chart, caption)
+
+
+def _regret_axis(board: Scoreboard) -> LossAxis:
+    """Fitted to the trials after the first tenth, whose large regrets would flatten the rest."""
+    curves = [standing.curve for standing in board.generators]
+    late = [_floats([c.low, c.median, c.high])[:, np.array(c.trials) > board.trials / 10].ravel() for c in curves]
+    values = np.concatenate(late)
+    values = values[np.isfinite(values)]
+    positive = values[values > 0]
+    if len(positive) and positive.max() > 50 * positive.min():
+        return LossAxis(float(positive.min()), float(positive.max()), log=True)
+    return LossAxis(float(values.min(initial=0)), float(values.max(initial=0)) or 1.0, log=False)
+
+
+def plot_endings(comparison: Comparison, board: Scoreboard) -> Chart:
+    """A dot for each seed at its best value, coloured by the choice on which it ended."""
+    rows = [board.standing(name).seeds for name in comparison.ranking]
+    seeds = [seed for row in rows for seed in row]
+    sign = 1.0 if board.direction == "minimize" else -1.0
+    values = _floats([seed.best for seed in seeds])
+    axis = LossAxis.of(values, sign, board.optimum)
+    x = np.where(np.isnan(values), axis.at(0.5 + 0.57 * sign), axis.pin(values))
+    places = np.log(x) if axis.log else x
+    places = np.split((places - places.min()) / (np.ptp(places) or 1), np.cumsum([len(row) for row in rows])[:-1])
+    y = np.concatenate([i + swarm_offsets(row) for i, row in enumerate(places)])
+    beyond = "triangle-right" if sign > 0 else "triangle-left"
+    symbols = np.select([np.isnan(values), axis.pinned(values)], ["x", beyond], "circle")
+    ended = np.array([seed.ended or "" for seed in seeds])
+    colour = colours([*board.branches, *filter(None, ended)])
+    chart = figure(f"Best {board.objective}", height=max(360, 80 + 60 * len(rows)), showlegend=bool(board.branch))
+    for name in np.unique(ended):
+        shown = np.flatnonzero(ended == name)
+        marker = {"color": colour.get(name, NEUTRAL if board.branch else MODEL), "symbol": symbols[shown], "size": 9}
+        hover = {"text": [_described(seeds[i]) for i in shown], "hovertemplate": "%{text}<extra></extra>"}
+        chart.add_scatter(
+            x=x[shown], y=y[shown], mode="markers", name=label(name or "none"), marker=marker, opacity=0.85, **hover
+        )
+    known = board.best_known if board.optimum is None else board.optimum
+    if known is not None and (known > 0 or not axis.log):
+        chart.add_vline(known, line={"dash": "dash", "color": GOOD, "width": 1.5}, layer="below")
+    chart.update_xaxes(**axis.layout)
+    rows_layout(chart, comparison.ranking)
+    parts = {
+        f", coloured by the {board.branch} that it settled on, or else did best with": bool(board.branch),
+        f"; the dashed line is the {board.reference}": bool(chart.layout.shapes),
+        "; triangles lie beyond the axis": beyond in symbols,
+        "; crosses have no result": "x" in symbols,
+    }
+    caption = "Each dot is a seed" + "".join(part for part, applies in parts.items() if applies) + "."
+    return Chart(_key("endings", comparison, board), "Where each seed ended", chart, caption)
+
+
+def _described(seed: Ending) -> str:
+    best = "no result" if seed.best is None else text.number(seed.best)
+    return f"{label(seed.short_name)}: <b>{best}</b><br>converges: {seed.converges}; correct: {seed.correct}"
+
+
+def plot_verdicts(comparison: Comparison, board: Scoreboard) -> Chart:
+    """Each generator's seeds by their answer to "does it converge correctly?"."""
+    standings = [board.standing(name) for name in comparison.ranking]
+    chart = figure(
+        "Seeds", height=_height(len(standings)), barmode="stack", showlegend=True, legend_traceorder="normal"
+    )
+    for name, colour, answer in _VERDICTS:
+        counts = [standing.correct[answer] for standing in standings]
+        if any(counts):
+            chart.add_bar(
+                x=counts, y=list(range(len(counts))), orientation="h", name=name, marker_color=colour, width=0.6,
+                text=[count or "" for count in counts], textposition="inside", insidetextanchor="middle", textangle=0,
+                hovertemplate="%{x}",
+            )  # fmt: skip
+    rows_layout(chart, comparison.ranking)
+    caption = "Each run is judged as on the Diagnose page. " + (
+        "With no known optimum, a run can be shown wrong but is at best plausible."
+        if board.optimum is None
+        else "Correct means that it settled within tolerance of the optimum."
+    )
+    return Chart(_key("verdicts", comparison, board), "Do the seeds converge correctly?", chart, caption)
+
+
+def _height(rows: int) -> int:
+    return max(240, 100 + 42 * rows)
+
+
+def plot_improvement(comparison: Comparison, board: Scoreboard) -> Chart:
+    """The probability of improvement of each pair, with its interval."""
+    pairs = sorted(board.pairs, key=lambda pair: -pair.probability)
+    if len(pairs) > 10:  # too many to read: those of the leader and of the baseline say most
+        pairs = [pair for pair in pairs if {pair.first, pair.second} & {comparison.ranking[0], comparison.baseline}]
+    chart = figure("Share of pairings that the first wins", height=_height(len(pairs)), showlegend=True)
+    for verdict, colour in (("better", GOOD), ("alike", MODEL), ("identical", MODEL), ("inconclusive", NEUTRAL)):
+        if rows := [i for i, pair in enumerate(pairs) if pair.verdict == verdict]:
+            middle, low, high = np.array([pairs[i].seen_from(pairs[i].first) for i in rows]).T
+            chart.add_scatter(
+                x=middle, y=rows, mode="markers", name=verdict.capitalize(), marker={"color": colour, "size": 11},
+                error_x={"array": high - middle, "arrayminus": middle - low, "thickness": 2.5, "width": 0},
+                hovertemplate="%{x:.0%}",
+            )  # fmt: skip
+    chart.add_vrect(0.5 - ALIKE_WITHIN, 0.5 + ALIKE_WITHIN, fillcolor=fade(NEUTRAL, 0.12), line_width=0, layer="below")
+    chart.add_vline(0.5, line={"color": NEUTRAL, "width": 1}, layer="below")
+    chart.update_xaxes(range=[0, 1.02], tickformat=".0%")
+    rows_layout(chart, [""] * len(pairs))
+    chart.update_yaxes(ticktext=[f"{label(pair.first, 26)} <i>over</i> {label(pair.second, 26)}" for pair in pairs])
+    caption = (
+        "How often a run of the first ends better than a run of the second, with its 95% interval. 50% is a draw, and "
+        "the shaded range counts as alike. Colours allow for the number of comparisons."
+    )
+    return Chart(_key("improvement", comparison, board), "Probability of improvement", chart, caption)

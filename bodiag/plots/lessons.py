@@ -1,0 +1,91 @@
+"""A lesson's charts: two runs on shared axes, and every seed's value of what its claims measure."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import plotly.graph_objects as go
+
+from bodiag.experiments.lessons.measures import Measure
+from bodiag.experiments.lessons.measuring import Results, Sketch
+from bodiag.experiments.lessons.settings import Setting
+from bodiag.plots.axes import LossAxis
+from bodiag.plots.compare import rows_layout, swarm_offsets
+from bodiag.plots.theme import GOOD, MODEL, NEUTRAL, WARMUP, WARN, Chart, colours, fade, figure, label
+
+
+def plot_sketch(sketch: Sketch, beside: Sequence[Sketch], title: str, measure: str) -> Chart:
+    """One run's losses, with the axis and the colours that it shares with the runs `beside` it."""
+    axis = LossAxis.of(np.array([loss for each in beside for loss in each.losses], dtype=float), optimum=sketch.optimum)
+    colour = colours(choice for each in beside for choice in each.choices)
+    losses = np.array(sketch.losses, dtype=float)
+    x, failed = np.arange(len(losses)), np.isnan(losses)
+    unit = "Trial" if sketch.step == 1 else "Iteration"
+    chart = figure(unit, measure, height=320, showlegend=True)
+    kinds = sorted((name, colour[name], np.equal(sketch.chosen, i)) for i, name in enumerate(sketch.choices))
+    for name, tint, rows in kinds or [(unit if sketch.step == 1 else "Best of the iteration", MODEL, ~failed)]:
+        marker = {"color": tint, "size": 8, "opacity": 0.85, "symbol": np.where(axis.pinned(losses[rows]), 5, 0)}
+        hover = {"customdata": losses[rows], "hovertemplate": f"{unit} %{{x}}: %{{customdata:.4~g}}"}
+        chart.add_scatter(x=x[rows], y=axis.pin(losses[rows]), mode="markers", name=label(name), marker=marker, **hover)
+    if failed.any():
+        top, cross = np.full(failed.sum(), axis.at(1.07)), {"symbol": "x", "color": WARMUP, "size": 8}
+        chart.add_scatter(x=x[failed], y=top, mode="markers", name="Failed", marker=cross, hoverinfo="x+name")
+    best, line = axis.pin(np.fmin.accumulate(losses)), {"shape": "hv", "color": NEUTRAL, "width": 2}
+    chart.add_scatter(x=x, y=best, mode="lines", line=line, hoverinfo="skip", showlegend=False)
+    marks = ["the grey line is the best so far"]
+    if sketch.optimum is not None and (sketch.optimum > 0 or not axis.log):
+        chart.add_hline(sketch.optimum, line={"dash": "dash", "color": GOOD, "width": 1.5}, layer="below")
+        marks.append("the dashed line is the optimum")
+    if warmup := sketch.warmup // sketch.step:
+        chart.add_vrect(-0.5, warmup - 0.5, fillcolor=fade(WARMUP, 0.08), line_width=0, layer="below")
+        marks.append("the shaded part is the random warm-up")
+    if axis.pinned(losses).any():
+        marks.append("triangles lie above the axis")
+    chart.update_yaxes(**axis.layout)
+    return Chart("sketch", title, chart, "; ".join(marks).capitalize() + ".")
+
+
+def outcome_charts(results: Results) -> list[Chart]:
+    """A chart for each measure of each problem, with a row for each setting."""
+    lesson = results.lesson
+    problems = list(dict.fromkeys(setting.problem for setting in lesson.settings))
+    charts = []
+    for problem in problems:
+        settings = [setting for setting in lesson.settings if setting.problem == problem]
+        for measure in lesson.measures(settings[0]):
+            plot = _plot_counts if measure.yes_or_no else _plot_values
+            chart, title, caption = plot(results, measure, settings)
+            rows_layout(chart, [setting.label for setting in settings])
+            chart.update_layout(height=70 + 52 * len(settings), showlegend=False)
+            where = f", on {problem}" if len(problems) > 1 else ""
+            charts.append(Chart(f"outcome-{len(charts)}", title + where, chart, caption))
+    return charts
+
+
+def _plot_counts(results: Results, measure: Measure, settings: Sequence[Setting]) -> tuple[go.Figure, str, str]:
+    counts = [results.values(measure, setting).sum() for setting in settings]
+    chart = figure("Seeds", xaxis_range=[0, len(results.seeds) * 1.08])
+    chart.add_bar(
+        x=counts, y=list(range(len(counts))), orientation="h", width=0.55, marker_color=MODEL, text=counts,
+        textposition="outside", hoverinfo="skip",
+    )  # fmt: skip
+    return chart, f"How often it {measure.name}", f"Out of {len(results.seeds)} seeds."
+
+
+def _plot_values(results: Results, measure: Measure, settings: Sequence[Setting]) -> tuple[go.Figure, str, str]:
+    values = np.array([results.values(measure, setting) for setting in settings])
+    low, high = np.nanmin(values), np.nanmax(values)
+    log = bool(0 < 50 * low < high)
+    places = np.log(values / low) / np.log(high / low) if log else (values - low) / (high - low or 1)
+    name = measure.name[0].upper() + measure.name[1:]
+    chart = figure(name, xaxis_type="log" if log else "linear")
+    for i, row in enumerate(values):
+        chart.add_scatter(
+            x=row, y=i + swarm_offsets(places[i]), mode="markers", marker={"color": MODEL, "size": 7, "opacity": 0.6},
+            customdata=results.seeds, hovertemplate="Seed %{customdata}: %{x:.4~g}<extra></extra>",
+        )  # fmt: skip
+    means = {"symbol": "line-ns-open", "size": 24, "color": WARN, "line_width": 3}
+    chart.add_scatter(
+        x=values.mean(axis=1), y=list(range(len(values))), mode="markers", marker=means,
+        hovertemplate="Mean: %{x:.4~g}<extra></extra>",
+    )  # fmt: skip
+    return chart, name, "Each dot is a seed, and the bar is their mean."
