@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -70,6 +71,21 @@ def print_json(record: dict[str, Any]) -> None:
 
 
 @contextmanager
+def _stdout_to_stderr() -> Iterator[None]:
+    """Keep users' code, and the libraries and programs that it calls, out of our standard output."""
+    sys.stdout.flush()
+    ours = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        sys.stdout.flush()
+        os.dup2(ours, 1)
+        os.close(ours)
+
+
+@contextmanager
 def progress(what: str) -> Iterator[Callable[[int, int], None]]:
     """A bar on standard error, and its `progress(done, total)`. Meanwhile, what users' code prints goes there too."""
     from rich import progress as bars
@@ -77,7 +93,7 @@ def progress(what: str) -> Iterator[Callable[[int, int], None]]:
     out = console(stderr=True)
     columns = bars.TextColumn("{task.description}", markup=False), bars.BarColumn(), bars.MofNCompleteColumn()
     bar = bars.Progress(*columns, bars.TimeElapsedColumn(), console=out, transient=True, disable=not out.is_terminal)
-    with bar, redirect_stdout(sys.stderr):
+    with bar, _stdout_to_stderr():
         task = bar.add_task(printable(what), total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total)
 
@@ -90,7 +106,7 @@ def load_generator(name: str) -> GeneratorLike:
     path = Path(module if module.endswith(".py") else "module")
     sys.path.insert(0, str(path.parent.resolve()))
     try:
-        with redirect_stdout(sys.stderr):
+        with _stdout_to_stderr():
             return resolve_name(f"{path.stem if path.suffix else module}:{attribute}")
     except (Exception, SystemExit) as error:
         raise InputError(

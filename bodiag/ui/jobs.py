@@ -18,7 +18,7 @@ Progress = Callable[[int, int], object]
 Work = Callable[[Progress, Callable[[], bool]], T]
 
 _PATIENCE = 5.0  # seconds that work goes on with no page waiting: enough for a rerun, after which the tab is gone
-_WORKERS = ThreadPoolExecutor(3, "bodiag-job")
+_WORKERS = ThreadPoolExecutor(6, "bodiag-job")  # enough that a few long jobs do not hold up the quick ones
 _LOCK = threading.Lock()
 _SHARED: LRUCache[Hashable, "_Job"] = LRUCache(48)
 

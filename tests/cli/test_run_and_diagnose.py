@@ -125,7 +125,7 @@ def test_markup_and_control_codes_in_names_stay_text(folder):
 
 
 def test_json_holds_nothing_that_a_users_class_prints(folder):
-    (folder / "slow.py").write_text(SLOW + "print('imported')")
+    (folder / "slow.py").write_text(SLOW + "import os; os.write(1, b'imported')")
     out, err = start("run", "--problem", "sphere", "--generator", "slow:Slow", "--trials", "3", "--json").communicate()
     assert (json.loads(out)["trials"], "chatter" in err) == (3, True)
 
