@@ -154,8 +154,13 @@ def branches(rng: Rng) -> Task:
     for name in names:
         own, centre, unit = _numbers(rng, f"{name}_", rng.integers(1, 6), rng.random() < 0.5, {"branch": name})
         shape = (bowl, bowl, rotated, rotated, plateaus, ripples)[rng.integers(6)](rng, centre)
-        middle = np.median([shape(x) for x in rng.random((21, len(centre)))])
-        floor, height = (0, rng.uniform(0.4, 1.5)) if name == best else (rng.uniform(0.03, 0.3), rng.uniform(0.05, 0.8))
+        middle = np.median([shape(x) for x in rng.random((21, len(centre)))]) or 1.0
+        if name == best:
+            floor, height = 0.0, rng.uniform(0.4, 1.5)
+        elif rng.random() < 0.75:  # a decoy: never as good, but seldom bad
+            floor, height = rng.uniform(0.03, 0.3), rng.uniform(0.05, 0.8)
+        else:  # hopeless, yet with much to gain from tuning
+            floor, height = rng.uniform(0.3, 1.5), rng.uniform(0.3, 3)
         parts[name] = floor, height / middle, shape, unit
         parameters += own
     shared, centre, shared_unit = _numbers(rng, "shared", rng.choice([0, 0, 1, 2]), mixed=True)

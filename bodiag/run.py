@@ -6,7 +6,8 @@ import dataclasses
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from operator import itemgetter
+from itertools import chain
+from operator import countOf, itemgetter
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
@@ -225,6 +226,11 @@ class Run:
 
 def columns_of(configs: Sequence[Mapping[str, Any]], names: Sequence[str] = ()) -> tuple[Column, ...]:
     """Configs to columns: `names` first, then any others in order of appearance."""
+    order = list(names)
+    if configs and order and all(list(config) == order for config in configs):  # a swarm's many weights, at once
+        cells = list(chain.from_iterable(config.values() for config in configs))
+        if countOf(map(type, cells), float) == len(cells):
+            return tuple(map(Column, order, np.fromiter(cells, float).reshape(len(configs), -1).T.copy()))
     layouts = dict.fromkeys(map(tuple, configs))
     every = list(dict.fromkeys([*names, *(name for layout in layouts for name in layout)]))
     if len(every) > 1 and layouts and all(len(layout) == len(every) for layout in layouts):

@@ -186,16 +186,17 @@ class Space:
 
         ranges = [Int(p.name, 0, len(p.choices) - 1) if isinstance(p, Choice) else p for p in self.parameters]
         self._log = np.flatnonzero([r.log for r in ranges])
-        self._stepped = np.flatnonzero([r.step is not None for r in ranges])
-        self._step = np.array([r.step or 0 for r in ranges], dtype=float)
+        self._stepped = np.array([r.step is not None for r in ranges])
+        self._step = np.array([r.step or 1 for r in ranges], dtype=float)
         self._low = np.array([r.low for r in ranges], dtype=float)
         self._high = np.array([r.low + r.step * (r.levels - 1) if r.step else r.high for r in ranges], dtype=float)
         # Half a step beyond each end gives the end levels as much room as the inner ones.
-        start, end = self._low - self._step / 2, self._high + self._step / 2
+        margin = self._step * self._stepped / 2
+        start, end = self._low - margin, self._high + margin
         start[self._log] = np.log(np.maximum(start, self._low / 2)[self._log])
         end[self._log] = np.log(end[self._log])
         self._start, self._width = start, np.where(end > start, end - start, 1.0)
-        self._plain = not self.conditions and not len(self._stepped)
+        self._continuous = not self._stepped.any()
 
     def __iter__(self) -> Iterator[Parameter]:
         return iter(self.parameters)
@@ -223,14 +224,32 @@ class Space:
         values = self._start + unit * self._width
         if len(log := self._log):
             values[:, log] = np.exp(values[:, log])
-        if len(stepped := self._stepped):
-            low, step = self._low[stepped], self._step[stepped]
-            values[:, stepped] = low + np.floor((values[:, stepped] - low) / step + 0.5) * step
+        if not self._continuous:
+            snapped = self._low + np.floor((values - self._low) / self._step + 0.5) * self._step
+            np.copyto(values, snapped, where=self._stepped)
         np.minimum(np.maximum(values, self._low, out=values), self._high, out=values)
-        for child, parent, wanted in self.conditions:
-            active = (np.abs(values[:, parent, None] - wanted) <= 1e-9 * self._step[parent]).any(axis=1)
-            values[~active, child] = np.nan
+        if self.conditions:
+            parents, wanted, slack, meets, needs = self._activation
+            unmet = (np.abs(values.take(parents, axis=1) - wanted) <= slack).dot(meets) == 0
+            np.copyto(values, np.nan, where=unmet.dot(needs) > 0)
         return values
+
+    @cached_property
+    def _activation(self) -> tuple[NDArray[np.intp], Array, Array, Array, Array]:
+        """The conditions as arrays, so that all are tested at once.
+
+        For each value that some condition asks of a parent: the parent's column, the value, the slack for rounding,
+        and which condition it meets. Then, for each condition, which parameters need it, directly or through a parent.
+        """
+        needed_by: dict[tuple[int, tuple[float, ...]], Array] = {}
+        for child, parent, wanted in self.conditions:
+            for needs in needed_by.values():
+                needs[child] = max(needs[child], needs[parent])
+            needed_by.setdefault((parent, tuple(wanted)), np.zeros(len(self)))[child] = 1
+        asked = [(parent, value, i) for i, (parent, values) in enumerate(needed_by) for value in values]
+        parents, values, condition = map(np.array, zip(*asked, strict=True))
+        meets = np.eye(len(needed_by))[condition]
+        return parents, values, 1e-9 * self._step[parents], meets, np.array(list(needed_by.values()))
 
     def encode(self, values: Array) -> Array:
         """Rows of values to rows of the unit cube."""
@@ -241,7 +260,7 @@ class Space:
 
     def to_configs(self, values: Array) -> list[Config]:
         """Rows of values to configs of plain Python objects."""
-        if self._plain:
+        if self._continuous and not self.conditions:
             return [dict(zip(self.names, row, strict=False)) for row in values.tolist()]
         return [
             {p.name: p.from_number(v) for p, v in zip(self.parameters, row, strict=False) if v == v}

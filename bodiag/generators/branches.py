@@ -7,6 +7,7 @@ to find. So each branch is searched by itself, and is judged by how low it might
 from __future__ import annotations
 
 import math
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -113,9 +114,9 @@ def neediest(branches: Sequence[Branch]) -> Branch:
     return min(branches, key=lambda branch: branch.asked / (len(branch.free) + 2))
 
 
-def leader_share(branches: Sequence[Branch], trials: int) -> float:
+def leader_share(trials: int) -> float:
     """The share of trials kept for the branch with the best loss. It grows once every branch has had its chance."""
-    return P.lead * min(max((trials - P.t0) / P.t1, P.lead0), 1.0)
+    return P.lead * min(max((trials - P.t0) / P.t1, 0.0), 1.0)
 
 
 def hope(branch: Branch, luck: float, typical: float) -> float:
@@ -125,8 +126,6 @@ def hope(branch: Branch, luck: float, typical: float) -> float:
         return -math.inf
     if losses[0] == math.inf:
         return math.inf
-    rank = min(int(P.hk + P.hkd * size), len(losses) - 1)
-    while losses[rank] == math.inf:
-        rank -= 1
-    spread = losses[rank] - losses[0] + P.ht * typical * (size + 0.1) / len(losses) ** P.hn
-    return losses[0] - P.hope * luck * spread * (size + 1) ** P.hd
+    rank = min(int(P.hk + P.hkd * size), bisect_left(losses, math.inf) - 1)
+    maturity = min(len(losses) / (size + 2), P.hcap)
+    return losses[0] - luck * (P.hope * (losses[rank] - losses[0]) * maturity**P.hr + P.ht * typical / maturity**P.hq)

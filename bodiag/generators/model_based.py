@@ -99,15 +99,16 @@ class ModelBased(ABC):
     #: A trial from the TS gate is a success if its loss is in this top share.
     GATE_SUCCESS: ClassVar[float]
 
-    def __init__(self, space: Space, seed: int = 0, **options: Any) -> None:
+    def __init__(self, space: Space, seed: int = 0, trials: int | None = None, **options: Any) -> None:
         self.settings = resolve(self.OPTIONS, self.PRESETS, options)
         self.phase = "warmup"
         self._space, self._rng = space, np.random.default_rng(seed)
+        self._horizon = min(trials or 100, 300)
         self._history = History(len(space))
         self._branches = split(space) if self._splits() else [Branch(space, {})]
         self._open = list(self._branches)  # those with configurations left to try
-        size = sum(len(branch.free) + 2 for branch in self._branches)
-        self._warmup = self.settings.min_points_in_model or min(max(size, 10), 30)
+        size = sum(len(branch.free) + P.wu for branch in self._branches)
+        self._warmup = self.settings.min_points_in_model or min(max(size, P.n0), 30)
         self._pending: Pending[tuple[Branch, Array, bool]] = Pending(space)
         self._seen: set[bytes] = set()
         self._lots: dict[Branch, list[Lot]] = {branch: [] for branch in self._branches}
@@ -185,12 +186,13 @@ class ModelBased(ABC):
         hopes: list[float | None] = [None] * len(branches)
         if count < self._warmup or min(bests) == math.inf:
             branch, why = neediest(branches), "neediest"
-        elif not self._open or self._rng.random() < leader_share(branches, count):
+        elif not self._open or self._rng.random() < leader_share(100 * count / self._horizon):
             branch, why = branches[bests.index(min(bests))], "leader"
         else:
             middles = sorted(m for b in branches if b.losses and (m := b.losses[len(b.losses) // 2]) < math.inf)
-            typical = middles[-1] - min(bests) if middles else 0.0
-            lucks = self._rng.standard_exponential(len(branches)).tolist()
+            typical = sum(middles) / len(middles) - min(bests) if middles else 0.0
+            lucks = self._rng.uniform(0.5, 1.5, len(branches)).tolist()
+            lucks[bests.index(min(bests))] *= P.hl
             drawn = [hope(b, luck, typical) for b, luck in zip(branches, lucks, strict=True)]
             branch, why, hopes = branches[drawn.index(min(drawn))], "hope", list(drawn)
         return branch, why, [(b, len(b.losses), best, h) for b, best, h in zip(branches, bests, hopes, strict=True)]
@@ -217,6 +219,7 @@ class ModelBased(ABC):
             units = np.where(np.isnan(old) | (self._rng.random(old.shape) < share), fresh, old)
             [lot] = self._score("wider" if lot.model else lot.reason, lot.model, units)
             chosen = self._best_unseen(lot)
+            self._lots[branch] = [lot] * len(self._lots[branch])  # the others from this fit would be stale too
         return lot, chosen
 
     def _guided(self, branch: Branch) -> Lot:

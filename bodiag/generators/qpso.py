@@ -16,7 +16,7 @@ class Qpso(Swarm):
         Option("beta_max", 1.0, "How widely particles land at the start.", (), float, 0.01, 2),
         Option("beta_min", 0.5, "How widely they land at the end.", (), float, 0.01, 2),
     )
-    PRESETS: ClassVar[Presets] = {"paper": {**PAPER, "iterations": 100, "beta_max": 1.0, "beta_min": 0.5}}
+    PRESETS: ClassVar[Presets] = {"paper": {**PAPER, "beta_max": 1.0, "beta_min": 0.5}}
 
     def _move(self, leader: int) -> Array:
         """x = φ·pbest + (1 − φ)·gbest ± β|m − x|·ln(1/u), where m is the mean pbest. ±ln(1/u) is a Laplace draw."""

@@ -60,7 +60,7 @@ class Smac(ModelBased):
     """Scores candidates by an acquisition function of a forest's mean and spread."""
 
     OPTIONS = (
-        *shared_options(n_samples=64, most=200, reuse=2),
+        *shared_options(n_samples=16, most=200, reuse=2),
         Option("surrogate", "ET", "Extra trees split at random; a random forest seeks the best split.", (*SPLITTERS,)),
         Option("n_trees", 10, "How many trees.", (), int, 2, 1000),
         Option("min_variance", 0.0, "The least variance that the forest may claim.", (), float, 0),
@@ -89,8 +89,8 @@ class Smac(ModelBased):
     }
     GATE_SUCCESS = 0.1
 
-    def __init__(self, space: Space, seed: int = 0, **options: Any) -> None:
-        super().__init__(space, seed, **options)
+    def __init__(self, space: Space, seed: int = 0, trials: int | None = None, **options: Any) -> None:
+        super().__init__(space, seed, trials, **options)
         self._tree_state = np.random.RandomState(self._rng.integers(2**32))
         self._tpe_settings = resolve(Tpe.OPTIONS, Tpe.PRESETS, {"failed_trials": self.settings.failed_trials})
 

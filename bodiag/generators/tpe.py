@@ -13,7 +13,7 @@ class Tpe(ModelBased):
     """Scores candidates by ln l − ln g, where l is the density of the good trials and g that of the others."""
 
     OPTIONS = (
-        *shared_options(n_samples=12, most=64, reuse=3),
+        *shared_options(n_samples=10, most=64, reuse=3),
         Option("multivariate", True, "One joint density for parameters that are active together, or one each.", SWITCH),
         Option("good_share", 0.35, "The share of trials that count as good.", (), float, 0.01, 0.9),
         Option(
