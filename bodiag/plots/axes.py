@@ -35,7 +35,7 @@ class LossAxis:
         if optimum is not None and (optimum > 0 or not log):
             best = min(best, sign * (np.log10(optimum) if log else optimum))
         low, high = sorted((sign * best, sign * worst))
-        return cls(*(float(10**end if log else end) for end in (low, high)), log=log)
+        return cls(float(10**low), float(10**high), log) if log else cls(float(low), float(high), log)
 
     def pin(self, values: Array) -> Array:
         return np.clip(values, self.low, self.high)

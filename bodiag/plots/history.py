@@ -126,7 +126,7 @@ class _History:
         if self.pinned[rows].any() or not self.comparable[rows].all():
             shape = np.where(self.pinned[rows], 5 if run.sign > 0 else 6, 0)  # Plotly's triangles, else circles
             marker["symbol"] = shape + np.where(self.comparable[rows], 0, 100)  # adding 100 makes one hollow
-        configs = None if dense else ["<br>".join(_lines(run.config(row))) for row in np.flatnonzero(rows)]
+        configs = None if dense else ["<br>".join(_lines(run.config(row))) for row in np.flatnonzero(rows).tolist()]
         return markers(
             self.x[rows],
             self.axis.pin(run.values[rows]),

@@ -45,7 +45,9 @@ def from_file(path: Path, target: str) -> Problem:
     frame = read_table(path)
     if frame.size > MAX_CELLS:
         raise InputError(f"{path.name} has {frame.size:,} cells; the limit is {MAX_CELLS:,}. Use a sample of its rows.")
-    matches = [target] if target in frame else [name for name in frame if str(name).casefold() == target.casefold()]
+    matches = (
+        [target] if target in frame else [str(name) for name in frame if str(name).casefold() == target.casefold()]
+    )
     if len(matches) != 1:
         raise unknown("column", target, map(str, frame.columns))
     frame = frame.replace([np.inf, -np.inf], np.nan).dropna(subset=matches)

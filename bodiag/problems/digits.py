@@ -22,7 +22,8 @@ VALIDATION_ROWS, TEST_ROWS = 270, 450
 def digits_split() -> Split:
     from sklearn.datasets import load_digits
 
-    return Split.of(*load_digits(return_X_y=True), svm_share=1 / 16)
+    features, labels = load_digits(return_X_y=True)
+    return Split.of(features, labels, svm_share=1 / 16)
 
 
 def digits() -> Problem:

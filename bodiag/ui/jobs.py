@@ -4,18 +4,18 @@ import threading
 from collections.abc import Callable, Hashable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from time import monotonic
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 import streamlit as st
 from cachetools import LRUCache
 
-from bodiag.errors import InputError
 from bodiag.ui import show
 from bodiag.ui.launch import LAUNCH
 
 T = TypeVar("T")
 Progress = Callable[[int, int], object]
-Work = Callable[[Progress, Callable[[], bool]], T]
+Cancel = Callable[[], bool]
+Work = Callable[[Progress, Cancel], T]
 
 _PATIENCE = 5.0  # seconds that work goes on with no page waiting: enough for a rerun, after which the tab is gone
 _WORKERS = ThreadPoolExecutor(6, "bodiag-job")  # enough that a few long jobs do not hold up the quick ones
@@ -28,7 +28,7 @@ class _Job:
         self.settings = settings
         self.done, self.total = 0, 0
         self.watched = monotonic()
-        self.cancelled = self.cut_short = self.late = False
+        self.stopped: Literal["cancelled", "late", "abandoned"] | None = None
         self.future: Future[Any] = _WORKERS.submit(self._run, work)
 
     def _run(self, work: Work[Any]) -> Any:
@@ -40,52 +40,61 @@ class _Job:
 
     def _should_stop(self) -> bool:
         now = monotonic()
-        self.late = now > self._deadline
-        self.cut_short = self.cut_short or self.cancelled or self.late or now - self.watched > _PATIENCE
-        return self.cut_short
+        if not self.stopped and (now > self._deadline or now - self.watched > _PATIENCE):
+            self.stopped = "late" if now > self._deadline else "abandoned"
+        return bool(self.stopped)
 
 
 def compute(name: str, settings: Hashable, work: Work[T], *, shared: bool = False, partial: bool = False) -> T | None:
-    """The result of `work(progress, cancel)`, which runs once for each value of `settings`; None if it was cancelled.
+    """The result of `work(progress, cancel)`, which runs once for each value of `settings`; None if it was stopped.
 
     `name` says what is going on ("Comparing") and is the page's own text, never a user's. `work` must not call
     Streamlit, and must return or raise soon after `cancel()` turns true. With `shared`, all visitors who ask for the
-    same settings get one result, so it must not depend on anyone's upload. With `partial`, cancelled work still gives
-    what it returned.
+    same settings get one result, so it must not depend on anyone's upload. With `partial`, work that was cancelled or
+    ran out of time still gives what it returned.
     """
-    mine = st.session_state.setdefault("jobs", {})
-    stopped = st.session_state.setdefault("stopped jobs", {})
-    if name in stopped and stopped[name] == settings and not partial:
+    halts: dict[str, tuple[Hashable, str]] = st.session_state.setdefault("halts", {})
+    if name in halts and halts[name][0] == settings:
         with st.container(horizontal=True, vertical_alignment="center"):
-            show.note("Cancelled.", "plain")
-            st.button("Start again", key=f"again-{name}", on_click=stopped.pop, args=(name, None))
+            show.note(halts[name][1], "plain")
+            st.button("Start again", key=f"again-{name}", on_click=halts.pop, args=(name, None))
         return None
-    stopped.pop(name, None)
+    halts.pop(name, None)
+    job = _job(name, settings, work, shared, partial)
 
     def cancel() -> None:
-        stopped[name] = settings
-        job.cancelled = not shared  # others may be waiting for shared work; it stops when the last of them leaves
+        if not partial:
+            halts[name] = settings, "Cancelled."
+        if not shared:  # others may be waiting for shared work; it stops when the last of them leaves
+            job.stopped = "cancelled"
 
-    with _LOCK:
-        if not shared and name in mine and mine[name].settings != settings:
-            mine.pop(name).cancelled = True
-        jobs, key = (_SHARED, (name, settings)) if shared else (mine, name)
-        job = jobs.get(key)
-        if job is None or (job.cut_short and not job.late and not (partial and job.cancelled)):
-            job = jobs[key] = _Job(settings, work)
     _wait(name, job, cancel)
-    if job.late and not partial:
-        raise InputError(
-            f"This dashboard stops work after {LAUNCH.limits.seconds:,.0f} s. Ask for fewer trials or seeds."
-        )
-    if job.cut_short and not job.cancelled and not job.late:  # the page stalled for so long that it seemed closed
+    if job.stopped == "late" and not partial:
+        halts[name] = settings, f"This dashboard stops work after {LAUNCH.limits.seconds:,.0f} s. Ask for less."
+    if _spoiled(job, partial):
         st.rerun()
     return job.future.result()
 
 
+def _spoiled(job: _Job, partial: bool) -> bool:
+    return job.stopped == "abandoned" or (job.stopped is not None and not partial)
+
+
+def _job(name: str, settings: Hashable, work: Work[Any], shared: bool, partial: bool) -> _Job:
+    """The job that is already doing this, or else a new one."""
+    jobs, key = (_SHARED, (name, settings)) if shared else (st.session_state.setdefault("jobs", {}), name)
+    with _LOCK:
+        job = jobs.get(key)
+        if job is not None and job.settings != settings:
+            job.stopped, job = "abandoned", None
+        if job is None or _spoiled(job, partial):
+            job = jobs[key] = _Job(settings, work)
+        job.watched = monotonic()
+    return job
+
+
 def _wait(name: str, job: _Job, cancel: Callable[[], None]) -> None:
     """Streamlit ends this loop at its next update once the page reruns or the tab closes."""
-    job.watched = monotonic()
     slot = st.empty()
     if wait([job.future], timeout=0.4).done:
         return

@@ -121,7 +121,7 @@ class Recipe:
     def make(self) -> Diagnosis:
         """Run it once, with progress. A cancelled run keeps the trials that finished."""
 
-        def work(progress: jobs.Progress, cancel: Any) -> Diagnosis:
+        def work(progress: jobs.Progress, cancel: jobs.Cancel) -> Diagnosis:
             kind, task = LAUNCH.generators[self.generator], problems.problem(self.problem)
             return diagnose(
                 optimize(task, kind, self.trials, self.seed, progress=progress, cancel=cancel, **self.options)

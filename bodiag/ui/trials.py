@@ -22,7 +22,7 @@ def table(run: Run) -> None:
     frame = shown.to_frame(details=True)
     if run.objective not in frame:
         frame = frame.rename(columns={"loss": run.objective})
-    numbers = {name: st.column_config.NumberColumn(format="%.5g") for name in frame.select_dtypes(float)}
+    numbers = {str(name): st.column_config.NumberColumn(format="%.5g") for name in frame.select_dtypes(float)}
     frame = frame.astype(dict.fromkeys(frame.select_dtypes(exclude="number"), "str"))
     st.dataframe(frame, hide_index=True, column_config=numbers, placeholder="")
     with st.container(horizontal=True):
