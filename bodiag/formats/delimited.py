@@ -7,6 +7,7 @@ import csv
 import io
 import re
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice, zip_longest
 from os import PathLike
@@ -54,7 +55,9 @@ def read_table(source: str | PathLike[str] | bytes) -> pd.DataFrame:
 def parse_table(data: bytes, settings: Settings) -> Table:
     data = data.replace(b"\0", b"").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     layout = _layout(data)
-    limits.check_shape(data.count(b"\n") // 2, len(layout.names))  # early and rough: every other line may be blank
+    rows = data.count(b"\n") - data.count(b"\n\n") - layout.lines  # a close guess, before the costly part
+    limits.check_shape(rows, len(layout.names))
+    limits.check_filled(rows * len(layout.names), data.count(layout.separator.encode()))
     if layout.separator != "," or layout.decimal != ".":
         commas = ", and decimals by commas" if layout.decimal == "," else ""
         settings.say(f"Cells are separated by {_SEPARATORS[layout.separator]}{commas}.")
@@ -76,10 +79,8 @@ def _split(text: str, separator: str) -> list[tuple[int, list[str]]]:
     """The first rows that hold anything, each with the number of its last line."""
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
     rows: list[tuple[int, list[str]]] = []
-    try:
+    with suppress(csv.Error):  # an endless cell: the wrong separator, or a stray quote that the full parse will name
         rows.extend(islice(((reader.line_num, row) for row in reader if "".join(row).strip()), _HEAD_ROWS))
-    except csv.Error:  # an endless cell: the wrong separator, or a stray quote that the full parse will name
-        pass
     return [(line, [cell.strip() for cell in row]) for line, row in rows]
 
 

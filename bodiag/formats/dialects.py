@@ -12,6 +12,7 @@ from functools import cache
 from bodiag.run import Direction
 
 _NUMBER = r"number|(trial|iteration|evaluation)(_?(number|num|nr|no|index|idx))?_?#?|tid"
+_COUNTER = r"iter|step|run|eval|id|index|no\.?|nr\.?|n|i|#|(trial|run|experiment|eval|config)_(id|no|number)"
 _BOOKKEEPING = (
     r"unnamed:.*|level_0|.*(?<![a-z])id|(run_|trial_|exp_|experiment_)?name|notes?|comments?|remarks?|tags?|user"
     r"|host(name)?|worker|rank(ing)?|generation|(user|system)_attrs_.*|is_best|best_so_far|incumbent"
@@ -36,7 +37,7 @@ class Dialect:
     direction: Direction | None = None  # of the columns that `objectives` matches
 
     number: str = _NUMBER
-    counter: str = r"iter|step|run|eval|id|index|no\.?|nr\.?|n|i|#|(trial|run|experiment|eval|config)_(id|no|number)"  # if 1, 2, 3...
+    counter: str = _COUNTER  # numbers the trials only if it runs 1, 2, 3
     time: str = r"(datetime_)?start(ed)?(_time|_at)?|created(_at)?|timestamp|datetime(_datetime)?|date"
     index: str = r"unnamed: \d+"
     state: str = r"(trial_)?(state|status)"
@@ -52,6 +53,7 @@ class Dialect:
     state_codes: tuple[str, ...] = ()  # what the states 0, 1, 2... mean
     tracker: bool = False  # it lists whatever was run, by hand or not, and newest first
     mixed: bool = False  # without prefixes, parameters cannot be told from results
+    any_metrics: bool = False  # if the objective's name does not show it as a result, others may hide too
     only_parameters: bool = False  # every column with no other use is a parameter, whatever its name
     indexes: bool = False  # a parameter of whole numbers holds positions in a list of choices
     note: str = ""
@@ -104,10 +106,10 @@ DIALECTS = (
         title="MLflow's runs",
         tool="mlflow",
         marks=(r"run_id|artifact_uri|tags\.mlflow\..+|metrics\..+", r"artifact_uri|source_(type|name)|params\..+"),
-        unless=_NUMBER,
+        number="",
         parameters=r"params_(.+)",
         objectives=r"metrics_(.+)",
-        counter="",
+        counter=_NUMBER,
         seed="",
         seconds="",
         ignore=_BOOKKEEPING + "|tags_.*|artifact_uri|source_(type|name)|lifecycle_stage|version|models|description",
@@ -131,16 +133,18 @@ DIALECTS = (
         marks=("trial_index", "arm_name|generation_(method|node)"),
         phase="generation_method|generator_model|generation_node",
         feasible="is_feasible",
+        any_metrics=True,
         seed="",
         ignore=_BOOKKEEPING + "|arm_name|reason|generation_.*|trial_properties_.*|.*_sem",
     ),
     Dialect(
         title="Weights & Biases' table of runs",
         tool="wandb",
-        marks=("name|id", "sweep|_wandb.*|created"),
-        unless=_NUMBER,
+        marks=("name|id", "sweep|_wandb.*|_runtime|(?-i:Created)"),
+        number="",
         objectives="",
-        counter="",
+        counter=_NUMBER,
+        time="created|_timestamp",
         seed="",
         seconds="",
         ignore=_BOOKKEEPING + "|sweep|group|job_type|description|commit|github|gpu_(count|type)|_.*",

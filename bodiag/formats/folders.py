@@ -18,8 +18,6 @@ from bodiag.formats.sqlite import beside
 RUN_SUFFIXES = (".csv", ".tsv", ".jsonl", ".ndjson", ".json", ".log", ".db", ".sqlite", ".sqlite3", ".txt")
 _SIDE_SUFFIXES = ("-wal", "-journal")
 _SEARCH_DEPTH = 4
-# Readers of these files also read the files around them.
-_FOLDER_PARTS = ("runhistory.json", "configs.json", "results.json", "oracle.json")
 
 
 def _walk(folder: Path, levels: int) -> Iterator[str]:
@@ -63,8 +61,9 @@ def fingerprint(path: str | PathLike[str]) -> str:
     path = Path(str(path).removeprefix("sqlite:///"))
     digest = hashlib.sha1(usedforsecurity=False)
     with suppress(OSError, ValueError):
-        folder = path.parent if path.name in _FOLDER_PARTS else path
-        files = [folder / name for name in _walk(folder, _SEARCH_DEPTH)] if folder.is_dir() else [path.resolve()]
+        # Given one of these files, a reader finds the trials beside it.
+        path = {"oracle.json": path.parent, "configs.json": path.parent / "results.json"}.get(path.name, path)
+        files = [path / name for name in _walk(path, _SEARCH_DEPTH)] if path.is_dir() else [path.resolve()]
         for file in [*files, beside(path.resolve(), "-wal")]:
             with suppress(OSError):
                 status = file.stat()
@@ -102,7 +101,7 @@ def unzip(path: Path, folder: Path) -> None:
             limits.at_most(len(entries), limits.MAX_FILES, "files")
             if "[Content_Types].xml" in archive.namelist() or "mimetype" in archive.namelist():
                 raise InputError('It is a spreadsheet or a document. Save the sheet as "CSV UTF-8".')
-            wanted = [e for e in entries if _is_wanted(e.filename.rpartition("/")[2])]
+            wanted = [e for e in entries if _is_wanted(e.filename.replace("\\", "/").rpartition("/")[2])]
             limits.check_bytes(sum(entry.file_size for entry in wanted), limits.MAX_UNPACKED_BYTES)
             for entry in wanted:
                 # Other methods unpack a whole block at once, however large it turns out.

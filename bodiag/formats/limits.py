@@ -11,6 +11,7 @@ MAX_UNPACKED_BYTES = 500 * MEGABYTE  # of the run's files in a zip
 MAX_FILES = 250_000  # in a folder or a zip
 MAX_COLUMNS = 10_000
 MAX_CELLS = 100_000_000  # trials times columns
+MAX_SPARSE_CELLS = 5_000_000  # if under one in 200 holds a value
 MAX_NESTING = 32  # of lists and dicts in one value, and of folders
 
 
@@ -27,6 +28,14 @@ def check_shape(trials: int, columns: int) -> None:
     at_most(trials, MAX_TRIALS, "trials")
     at_most(columns, MAX_COLUMNS, "columns")
     at_most(trials * columns, MAX_CELLS, "cells (trials times columns)")
+
+
+def check_filled(cells: int, filled: int) -> None:
+    """A small file could otherwise claim a huge table, by giving each trial columns of its own."""
+    if cells > MAX_SPARSE_CELLS and cells > 200 * filled:
+        raise InputError(
+            f"It has more than {MAX_SPARSE_CELLS:,} cells, nearly all empty. Its trials share few columns."
+        )
 
 
 def check_nesting(depth: int) -> None:

@@ -78,7 +78,9 @@ def _value(node: ast.expr) -> Any:
             return _value(inner)
         case ast.Name(word) if word in _NAMES:
             return _NAMES[word]
-        case ast.Constant(int() | float() | str() | None as value):
+        case ast.Constant(str() as text):
+            return text.encode(errors="replace").decode()
+        case ast.Constant(int() | float() | None as value):
             return value
         case ast.UnaryOp(ast.USub(), inner) if isinstance(number := _value(inner), int | float):
             return -number

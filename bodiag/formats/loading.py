@@ -2,6 +2,7 @@
 
 import dataclasses
 import gc
+import re
 from codecs import BOM_UTF8
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -128,6 +129,8 @@ def _read_folder(folder: Path, settings: Settings) -> Run:
     if len(runs) > 1:
         name = settings.pick_study(dict.fromkeys(runs, 1))
         settings.study = None
+    elif name != ".":
+        settings.say(f"The run in it is {name}.")
     try:
         return (found.read if (found := runs[name]) else _read_file)(folder / name, settings)
     except Ambiguous as error:
@@ -142,10 +145,11 @@ def _described(run: Run, name: str, settings: Settings) -> Run:
         settings.say(f"Trials ran at {len(budgets):,} budgets, from {budgets[0]:g} to {budgets[-1]:g}.")
     if settings.study is not None and "study" not in settings.offered:
         settings.say(f"It holds just one run, so the study {settings.study!r} was not looked for.")
-    stored = [sentence for sentence in run.reading if not sentence.startswith("The objective is")]
+    earlier = (sentence for sentence in run.reading if not sentence.startswith("The objective is"))
+    stored = [re.sub("^Read as", "First read as", s) for s in earlier if s not in settings.reading]
     return dataclasses.replace(
         run,
-        name=name if run.name == Run.name else run.name,
+        name=name.encode(errors="replace").decode() if run.name == Run.name else run.name,
         generator=run.generator or settings.tool,
         reading=tuple(dict.fromkeys([*settings.reading, *stored])),
     )

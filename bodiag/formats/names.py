@@ -58,7 +58,7 @@ def is_measure(name: str) -> bool:
 def is_result(name: str) -> bool:
     """Whether a numeric column of this name came out of a trial, as `train` and `best_epoch` do."""
     words = _words(name)
-    staged = words & _STAGES and (words <= _STAGES or words & {"best", "final", "std"})
+    staged = words & _STAGES and (words <= _STAGES or words & {"best", "final", "std", "val", "test"})
     return is_measure(name) or bool(staged and not words & _SETTINGS)
 
 

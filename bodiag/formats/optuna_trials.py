@@ -45,6 +45,7 @@ class Parameters:
             if (ours := ids[places] == trials).any():
                 parts[name].append((by_id[places[ours]], values[ours], _distribution(text)))
         limits.check_shape(len(ids), len(parts))
+        limits.check_filled(len(ids) * len(parts), sum(len(part[0]) for found in parts.values() for part in found))
         columns = {name: _column(name, len(ids), found) for name, found in parts.items()}
         return columns, {name: [part[2] for part in found] for name, found in parts.items()}
 

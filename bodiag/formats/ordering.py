@@ -1,4 +1,4 @@
-"""The order in which a table's rows were tried, and whether that order was a search at all."""
+"""What columns show about order: counts, dates, sorting and grids."""
 
 import math
 import warnings
@@ -54,11 +54,11 @@ def times_of(table: Table, name: str) -> Array | None:
     with warnings.catch_warnings(action="ignore"):
         guesses = [guess_datetime_format(texts.iloc[0], dayfirst=first) for first in (False, True)]
     layouts = ["ISO8601", *dict.fromkeys(g for g in guesses if g and not g.startswith(("%Y-", "%Y/%d", "%Y.%d")))]
-    readings = []
+    readings: list[Array] = []
     for layout in layouts:
         dates = pd.to_datetime(texts, format=layout, utc=True, errors="coerce")
         if dates.notna().all():
-            readings.append((dates - dates.min()).dt.total_seconds().reindex(range(table.rows)).to_numpy())
+            readings.append((dates - dates.min()).dt.total_seconds().reindex(range(table.rows)).to_numpy(np.float64))
     if len({np.argsort(times, kind="stable").tobytes() for times in readings}) > 1:
         readings = [times for times in readings if is_sorted(times)]
     return readings[0] if readings else None
@@ -71,13 +71,18 @@ def by_time(times: Array, newest_first: bool) -> Rows:
     return rows[np.argsort(times[rows], kind="stable")]
 
 
-def distinct_rows(columns: Iterable[Array]) -> int:
+def _repeats(columns: Iterable[Array]) -> Rows:
+    """How often each different row occurs."""
     table = np.ascontiguousarray(np.nan_to_num(np.column_stack(list(columns)), nan=np.inf))
-    return len(np.unique(table.view(f"V{table.shape[1] * table.itemsize}")))
+    return np.unique(table.view(f"V{table.shape[1] * table.itemsize}"), return_counts=True)[1]
+
+
+def distinct_rows(columns: Iterable[Array]) -> int:
+    return len(_repeats(columns))
 
 
 def is_grid(columns: Sequence[Array]) -> bool:
-    """Whether the rows hold every combination of their values once. Rows with other gaps are a grid of their own."""
+    """Whether the rows hold every combination of their values equally often. Each branch may be its own grid."""
     if len(columns) < 2 or len(columns[0]) < 4 or len(np.unique(columns[0][:2000])) > 1000:
         return False
     table = np.column_stack(columns)
@@ -94,7 +99,11 @@ def _varying(table: Array) -> int:
 
 
 def _is_product(table: Array) -> bool:
-    return math.prod(len(np.unique(column)) for column in table.T) == len(table) == distinct_rows(table.T)
+    combinations = math.prod(len(np.unique(column)) for column in table.T)
+    if len(table) % combinations:
+        return False
+    counts = _repeats(table.T)
+    return len(counts) == combinations and bool(counts.min() == counts.max())
 
 
 def looks_typed(columns: Iterable[Column]) -> bool:

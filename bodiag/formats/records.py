@@ -27,7 +27,9 @@ def parse(text: bytes | str) -> Any:
     try:
         return orjson.loads(text)
     except orjson.JSONDecodeError:
-        return json.loads(text)  # slower, but it takes the NaN and Infinity that Python programs write
+        value = json.loads(text)  # slower, but it takes the NaN and Infinity that Python programs write
+    json.dumps(value, ensure_ascii=False).encode()  # it also takes broken characters, which nothing could show
+    return value
 
 
 def read_json(path: Path) -> Any:
@@ -100,7 +102,7 @@ class Collector:
     def __init__(self, names: Iterable[str] = ()) -> None:
         self._parts: dict[str, list[tuple[int, Column]]] = {name: [] for name in names}
         self._batch: list[Mapping[str, Any]] = []
-        self._rows = 0
+        self._rows = self._filled = 0
 
     def add(self, record: Mapping[str, Any]) -> None:
         self._batch.append(record)
@@ -112,10 +114,13 @@ class Collector:
         return {name: self._join(name, parts) for name, parts in self._parts.items()}
 
     def _pack(self) -> None:
-        limits.check_shape(self._rows + len(self._batch), len(set(self._parts).union(*self._batch)))
+        rows, width = self._rows + len(self._batch), len(set(self._parts).union(*self._batch))
+        self._filled += sum(map(len, self._batch))
+        limits.check_shape(rows, width)
+        limits.check_filled(rows * width, self._filled)
         for column in columns_of(self._batch):
             self._parts.setdefault(column.name, []).append((self._rows, column))
-        self._rows += len(self._batch)
+        self._rows = rows
         self._batch = []
 
     def _join(self, name: str, parts: list[tuple[int, Column]]) -> Column:

@@ -1,6 +1,7 @@
 """What each column of a table is for, by its dialect and, where a name is too common to trust, by what it holds."""
 
 import re
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +10,7 @@ import numpy as np
 from bodiag.errors import InputError
 from bodiag.formats import names, ordering
 from bodiag.formats.dialects import Dialect, matching, short_name
+from bodiag.formats.ordering import distinct_rows
 from bodiag.formats.records import cells_of
 from bodiag.formats.table import Table
 from bodiag.run import Column
@@ -49,19 +51,19 @@ class Roles:
         self.counter: str | None = None
         self.counter = self._counter()
 
-    def claim(self, source: str, fits: Any = None) -> str | None:
+    def claim(self, source: str, fits: Callable[[str], bool] = lambda name: True) -> str | None:
         """The first free column with such a name whose contents `fits` accepts. It is then no longer free."""
-        name = next((name for name in matching(source, self.free) if fits is None or fits(name)), None)
+        name = next((name for name in matching(source, self.free) if fits(name)), None)
         self.free.pop(name or "", None)
         return name
 
-    def numbers(self, source: str) -> Array | None:
-        name = self.claim(source, lambda name: self.table[name].labels is None)
+    def numbers(self, source: str, but: Collection[str] = ()) -> Array | None:
+        name = self.claim(source, lambda name: name not in but and self.table[name].labels is None)
         return None if name is None else self.table[name].data
 
     def number(self) -> Column | None:
         """The column that numbers the trials, as 7 or as "trial 7"."""
-        if (name := self.claim(self.dialect.number)) is None:
+        if (name := self.claim(self.dialect.number, self._may_number)) is None:
             return None
         if ordering.whole_numbers(column := self.table[name]) is not None:
             return column
@@ -72,6 +74,22 @@ class Roles:
             raise InputError(
                 f"In row {found.index(None) + 1:,}, {name} is not a whole number. Mend or delete that row."
             )
+        return None
+
+    def _may_number(self, name: str) -> bool:
+        """An `iteration` that leaps from 100 to 500 is a setting of the model."""
+        numbers = ordering.whole_numbers(self.table[name])
+        return (
+            numbers is None or "iter" not in name.lower() or bool(np.median(np.diff(np.union1d([0, 1], numbers))) < 9)
+        )
+
+    def seed(self, parameters: list[str]) -> str | None:
+        """The column of seeds, if configurations recur over them."""
+        for name in matching(self.dialect.seed, self.free):
+            rest = [self.table[other].data for other in parameters if other != name]
+            seeds = self.table[name]
+            if rest and seeds.labels is None and distinct_rows(rest) < distinct_rows([*rest, seeds.data]):
+                return name
         return None
 
     def _counter(self) -> str | None:
@@ -104,7 +122,7 @@ class Roles:
             word = column.value(row := int(rows.argmax()))
             if (state := codes.get(word) if is_number(word) else state_of(word)) is None:
                 raise InputError(
-                    f"In row {row + 1:,}, {name} is {word!r}. Change it to complete, failed, pruned, running or waiting."
+                    f"In row {row + 1:,}, {name} is {word!r}. Make it complete, failed, pruned, running or waiting."
                 )
             states[rows] = state
         return states
@@ -142,6 +160,17 @@ class Roles:
         ignored = set(matching(self.dialect.ignore, self.free))
         return [name for name in self.free if name not in ignored and name != self.counter]
 
+    def is_setting(self, name: str) -> bool:
+        """Whether a name that usually means a result is an SVM's `cost` or a `precision` in bits, by its few values."""
+        if names.key(name) not in ("cost", "precision"):
+            return False
+        others = any(names.is_measure(other) for other in self.table.names if other != name)
+        return (
+            others
+            and 3 * len(np.unique(self.table[name].data)) <= self.table.rows
+            and ordering.looks_typed([self.table[name]])
+        )
+
     def could_be_parameter(self, name: str) -> bool:
         """Not empty, not a result by its name, and not a text that differs on every row, such as a path."""
         column = self.table[name]
@@ -150,7 +179,7 @@ class Roles:
         if self.dialect.only_parameters:
             return True
         if self.table.is_numeric(name):
-            return not names.is_result(name)
+            return not names.is_result(name) or self.is_setting(name)
         return not (len(column.labels or ()) == self.table.rows >= 10 and isinstance(column.value(0), str))
 
 

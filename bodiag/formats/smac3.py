@@ -16,6 +16,7 @@ from bodiag.run import Run
 _STATUSES = dict(enumerate(["RUNNING", "SUCCESS", "CRASHED", "TIMEOUT", "MEMORYOUT"]))  # version 2 stores the number
 _STATES = {"RUNNING": "running", "SUCCESS": "complete", "DONOTADVANCE": "complete", "CAPPED": "pruned"}
 _WARMUP = re.compile(r".*initial.design.*|sobol|lhd|latin.*|default|factorial.*", re.IGNORECASE)
+_GUIDED = re.compile("local search|sorted|evolution", re.IGNORECASE)
 
 
 class _Row(NamedTuple):
@@ -47,13 +48,12 @@ def read(path: Path, settings: Settings) -> Run:
     limits.check_shape(len(rows), count)
     costs = np.array([row.cost if isinstance(row.cost, list) else [row.cost] * count for row in rows], dtype=float)
     costs[states != "complete"] = np.nan  # placeholders and penalties, not results
-    origins = document.get("config_origins", {})
     history = History(
         collect(document["configs"][row.config] for row in rows),
         dict(zip(_objective_names(file.parent, count), costs.reshape(-1, count).T, strict=True)),
         ["minimize"] * count,
         states,
-        phases=[_phase(origins.get(row.config)) for row in rows],
+        phases=_phases(rows, document.get("config_origins", {})),
         budgets=[row.budget or None for row in rows],
         seeds=_seeds(rows),
         declared=configspace.read(file.parent),
@@ -88,11 +88,21 @@ def _objective_names(folder: Path, count: int) -> list[str]:
     return ["cost"] if count == 1 else [f"cost_{i}" for i in range(count)]
 
 
-def _phase(origin: str | None) -> str:
-    """Random trials that SMAC mixes in later are neither warm-up nor guided."""
-    if origin and _WARMUP.fullmatch(origin):
-        return "warmup"
-    return "model" if origin and re.search("local search|sorted|acquisition|evolution", origin, re.IGNORECASE) else ""
+def _phases(rows: list[_Row], origins: dict[str, str | None]) -> list[str]:
+    """SMAC overwrites the origin of a configuration from which its local search starts.
+
+    So every configuration up to the last one of the initial design is warm-up. Random ones that it mixes in later are
+    neither warm-up nor guided.
+    """
+    named = {config: origins.get(config) or "" for config in dict.fromkeys(row.config for row in rows)}
+    initial = {origin for origin in set(named.values()) if _WARMUP.fullmatch(origin)}
+    guided = {origin for origin in set(named.values()) if _GUIDED.search(origin)}
+    last = max((i for i, origin in enumerate(named.values()) if origin in initial), default=-1)
+    phases = {
+        config: "warmup" if i <= last else "model" if origin in guided else ""
+        for i, (config, origin) in enumerate(named.items())
+    }
+    return [phases[row.config] for row in rows]
 
 
 def _seeds(rows: list[_Row]) -> list[Any] | None:

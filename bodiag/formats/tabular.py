@@ -5,16 +5,15 @@ import re
 
 import numpy as np
 
-from bodiag import text
 from bodiag.errors import InputError
-from bodiag.formats import export, literals, names, ordering
+from bodiag.formats import export, literals, names
 from bodiag.formats.dialects import PLAIN, RAY, SKLEARN, Dialect, dialect_of, matching, short_name
 from bodiag.formats.history import History, as_labels, set_aside
-from bodiag.formats.ordering import Rows
 from bodiag.formats.records import cells_of
 from bodiag.formats.roles import Roles, objective_values
 from bodiag.formats.settings import Settings, listed
 from bodiag.formats.table import Table
+from bodiag.formats.table_order import order_of, rows_in_order
 from bodiag.run import Column, Direction, Order, Run
 from bodiag.space import Array
 
@@ -32,8 +31,6 @@ def read(table: Table, settings: Settings, declared: Direction | None = None, or
     table = _one_study(table, dialect, settings)
     roles = Roles(table, dialect)
     number = roles.number()
-    budgets = roles.numbers(dialect.budget)
-
     objective = _objective(roles, settings)
     values = objective_values(table[objective])
     declared = declared or (dialect.direction if matching(dialect.objectives, [objective]) else None)
@@ -41,10 +38,14 @@ def read(table: Table, settings: Settings, declared: Direction | None = None, or
     states = roles.states(values)
     errors, phases = roles.errors(states), roles.phases()
     states = set_aside(states, roles.infeasible(), settings)
-    seconds = roles.numbers(dialect.seconds)
+    if dialect.tracker and (silent := (states == "complete") & np.isnan(values)).any():
+        settings.say(f"Runs that finished without logging {objective} ({silent.sum():,}) count as pruned.")
+        states = np.where(silent, "pruned", states)
+    chosen = settings.parameters or ()
+    budgets, seconds = roles.numbers(dialect.budget, but=chosen), roles.numbers(dialect.seconds, but=chosen)
     columns, seeds = _parameters(roles, objective, settings)
 
-    rows, known = _rows(roles, number, values, seconds, settings)
+    rows, known = rows_in_order(roles, number, values, seconds, settings)
     numbers = number.data if number else table[roles.counter].data if roles.counter else None
     notes = {} if seconds is None or dialect is RAY else {"seconds": seconds}
     about = {"errors": errors, "notes": notes}
@@ -54,7 +55,7 @@ def read(table: Table, settings: Settings, declared: Direction | None = None, or
         run = dataclasses.replace(run, numbers=np.arange(len(run)))
     if dialect.note:
         settings.say(dialect.note)
-    return dataclasses.replace(run, order=order or _order(run, roles, known, settings))
+    return dataclasses.replace(run, order=order or order_of(run, roles, known, settings))
 
 
 def _one_study(table: Table, dialect: Dialect, settings: Settings) -> Table:
@@ -70,12 +71,12 @@ def _one_study(table: Table, dialect: Dialect, settings: Settings) -> Table:
 
 def _objective(roles: Roles, settings: Settings) -> str:
     table, pattern = roles.table, roles.dialect.objectives
-    numeric = [name for name in roles.free if table.is_numeric(name)]
+    numeric = {name: None for name in roles.free if table.is_numeric(name)}
     blank = [name for name in roles.free if np.isnan(table.sample(name).data).all()]
-    unused = [name for name in roles.unused() if name in set(numeric)]
+    unused = [name for name in roles.unused() if name in numeric and not matching(roles.dialect.budget, [name])]
     likely = (
         matching(pattern, numeric if pattern == PLAIN.objectives else roles.free)  # `objective` may be a text setting
-        or [name for name in unused if names.is_measure(name)]
+        or [name for name in unused if names.is_measure(name) and not roles.is_setting(name)]
         or [name for name in blank if names.is_measure(name) and not matching(roles.dialect.error, [name])]
     )
     timings = [name for name in numeric if re.search("time|duration|seconds", name, re.IGNORECASE)]
@@ -93,29 +94,27 @@ def _parameters(roles: Roles, objective: str, settings: Settings) -> tuple[dict[
     others = {name: name for name in roles.free if not matching(dialect.index, [name])}
     sources = others | roles.marked
     likely = list(roles.marked) or [name for name in roles.unused() if roles.could_be_parameter(name)]
-    seed = next((name for name in matching(dialect.seed, others) if table[name].labels is None), None)
-    rest = [table[sources[name]].data for name in likely if name != seed]
-    if seed and rest and ordering.distinct_rows(rest) < ordering.distinct_rows([*rest, table[seed].data]):
-        likely = [name for name in likely if name != seed]
-    else:
-        seed = None
-    # Ax lists its metrics beside its parameters, so one with a name of its own may have company.
-    unsure = not roles.marked and (dialect.mixed or (dialect.tool == "ax" and not names.is_measure(objective)))
+    seed = roles.seed([sources[name] for name in likely])
+    likely = [name for name in likely if sources[name] != seed]
+    unsure = not roles.marked and (dialect.mixed or (dialect.any_metrics and not names.is_measure(objective)))
     aliases = {source: name for name, source in roles.marked.items()}
     picked = settings.pick_parameters(list(sources), likely, not unsure, aliases)
-    if settings.parameters or not roles.marked:
-        left = [name for name in roles.unused() if name not in picked and name != seed and not roles.marked]
-        settings.say(f"The parameters are {listed(picked, 12)}." + (f" Left out: {listed(left, 8)}." if left else ""))
-    columns = {name: dataclasses.replace(table[sources[name]], name=name) for name in picked}
-    for column in columns.values():
-        texts = [label for label in column.labels or () if isinstance(label, str) and label.rstrip(".").isalpha()]
-        if len(set(map(names.key, texts))) < len(texts):
-            settings.say(f"Some values of {column.name} differ only in spelling, and count as different choices.")
-    if dialect is SKLEARN:
-        columns = {name: _with_none(column, table) for name, column in columns.items()}
-    if dialect.indexes:
-        columns = {name: as_labels(column) if column.integer else column for name, column in columns.items()}
+    left = dict.fromkeys([] if roles.marked and dialect.tool else roles.unused())
+    for name in (*picked, seed or ""):
+        left.pop(name, None)
+    settings.say(f"The parameters are {listed(picked, 12)}." + (f" Left out: {listed(left, 8)}." if left else ""))
+    columns = {name: _parameter(name, table[sources[name]], roles, settings) for name in picked}
     return columns, table[seed].data if seed and seed not in picked else None
+
+
+def _parameter(name: str, column: Column, roles: Roles, settings: Settings) -> Column:
+    column = dataclasses.replace(column, name=name)
+    words = [label for label in column.labels or () if isinstance(label, str) and label.rstrip(".").isalpha()]
+    if len(set(map(names.key, words))) < len(words):
+        settings.say(f"Some values of {name} differ only in spelling, and count as different choices.")
+    if roles.dialect is SKLEARN:
+        return _with_none(column, roles.table)
+    return as_labels(column) if roles.dialect.indexes and column.integer else column
 
 
 def _with_none(column: Column, table: Table) -> Column:
@@ -129,83 +128,3 @@ def _with_none(column: Column, table: Table) -> Column:
         if none.search(str(params[row])):
             cells[row] = None
     return Column.of(column.name, cells) if None in cells else column
-
-
-def _rows(
-    roles: Roles, number: Column | None, values: Array, seconds: Array | None, settings: Settings
-) -> tuple[Rows, bool]:
-    """The rows in the order tried, and whether the table records that order."""
-    table, dialect = roles.table, roles.dialect
-    as_listed = np.arange(table.rows)
-    if number:
-        numbers = number.data
-        if len(np.unique(numbers)) < table.rows and not ordering.is_sorted(values):
-            settings.say(
-                f"Values of {number.name} repeat, perhaps because runs were joined, so the rows keep their order."
-            )
-            return as_listed, True
-        settings.say(f"Trials are in the order of {number.name}.")
-        return np.argsort(numbers, kind="stable"), True
-    if dialect is RAY and (counted := _ray_numbers(table)) is not None:
-        settings.say("Trials are in the order of trial_id.")
-        return np.argsort(counted, kind="stable"), True
-    for name in matching(dialect.time, table.names):
-        times = ordering.times_of(table, name)
-        if times is not None and 2 * len(np.unique(times)) > min(table.rows, 20):
-            settings.say(f"Trials are in the order in which they started, going by {name}.")
-            started = times - np.nan_to_num(seconds) if dialect is RAY and seconds is not None else times
-            return ordering.by_time(started, dialect.tracker), True
-    if counter := _counter(roles):
-        return np.argsort(table[counter].data, kind="stable"), False
-    return as_listed, False
-
-
-def _counter(roles: Roles) -> str | None:
-    """A column that counts the rows. It gives their order, unless they were sorted before they were counted."""
-    table = roles.table
-    indexes = (name for name in matching(roles.dialect.index, table.names) if ordering.is_index(table[name]))
-    return roles.counter or next(indexes, None)
-
-
-def _ray_numbers(table: Table) -> list[int] | None:
-    """Ray's default search numbers its trials, as in a1b2c_00017."""
-    for name in matching("trial_id", table.names):
-        found = [re.fullmatch(r"\w+_(\d{5,9})", str(cell)) for cell in cells_of(table[name])]
-        if all(found):
-            return [int(match[1]) for match in found if match]
-    return None
-
-
-def _order(run: Run, roles: Roles, known: bool, settings: Settings) -> Order:
-    table, dialect = roles.table, roles.dialect
-    halving = dialect is SKLEARN and run.budgets is not None
-    first = run.take(run.budgets == np.nanmin(run.budgets)) if halving and run.budgets is not None else run
-    if ordering.is_grid([column.data for column in first.columns if column.name != "n_resources"]):
-        settings.say(f"The {text.count(len(first), 'trial')} cover every combination of their values: a grid.")
-        return "grid"
-    if halving:
-        settings.say("Successive halving fixes its candidates beforehand.")
-        return "random"
-    if not known:
-        if by := _sorted_by(run, roles):
-            settings.say(f"The rows are sorted by {by}, and nothing records the order in which they were tried.")
-            return "unknown"
-        if dialect.tracker:
-            settings.say("Nothing records the order of the runs. Export it again with their start times.")
-            return "unknown"
-        settings.say(f"Trials are taken to be in the order of {roles.counter or 'the rows'}.")
-    swept = any(table.sample(name).labels for name in matching(r"sweep|tags_.*parentRunId", table.names))
-    if dialect.tracker and not swept and ordering.looks_typed(run.columns):
-        settings.say("No sweep is named and the values look typed, so this is taken to be a list of runs made by hand.")
-        return "manual"
-    return "search"
-
-
-def _sorted_by(run: Run, roles: Roles) -> str | None:
-    if ordering.is_sorted(run.values):
-        return run.objective
-    numeric = [column for column in run.columns if column.labels is None]
-    if not _counter(roles):
-        results = [name for name in roles.unused() if names.is_measure(name) and not re.search("best|min|max", name)]
-        numeric += [roles.table[name] for name in results if roles.table[name].labels is None]
-    return next((column.name for column in numeric if ordering.is_sorted(column.data)), None)

@@ -1,0 +1,149 @@
+"""Live objects, and storage that another process is writing."""
+
+import shutil
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+import optuna
+import pytest
+
+import bodiag
+from bodiag import Choice, InputError, Int
+from bodiag.formats import Ambiguous, choices, fingerprint
+from tests.formats.runs import contents
+
+DATABASE = Path(__file__).parent / "fixtures" / "optuna-5.1.0.db"
+
+
+def snapshot(folder):
+    return {file.name: file.read_bytes() for file in folder.iterdir()}
+
+
+def two_objectives(trial):
+    x = trial.suggest_int("x", 0, 10 if trial.number < 4 else 20, step=2)
+    trial.suggest_categorical("weight", [None, "balanced", True])
+    trial.set_constraint("size", 1 if trial.number == 2 else -1)
+    return x, -x
+
+
+@pytest.mark.filterwarnings("ignore::optuna.exceptions.ExperimentalWarning")
+@pytest.mark.parametrize("kind", ["db", "log"])
+def test_storage_agrees_with_the_live_study(tmp_path, kind):
+    path = tmp_path / f"studies.{kind}"
+    backend = optuna.storages.journal.JournalFileBackend
+    storage = f"sqlite:///{path}" if kind == "db" else optuna.storages.JournalStorage(backend(str(path)))
+    for name in ("deleted", "other", "empty"):
+        optuna.create_study(storage=storage, study_name=name).optimize(
+            lambda t: t.suggest_float("y", 0, 1), name != "empty"
+        )
+    optuna.delete_study(study_name="deleted", storage=storage)
+    sampler = optuna.samplers.RandomSampler(0)
+    study = optuna.create_study(
+        storage=storage, study_name="ours", directions=["minimize", "maximize"], sampler=sampler
+    )
+    study.set_metric_names(["size", "merit"])
+    study.optimize(two_objectives, n_trials=6)
+    study.add_trial(study.trials[0])
+    study.ask()
+    study.enqueue_trial({"x": 2})
+
+    assert choices(path) == {"study": ["other", "ours"]}
+    with pytest.raises(Ambiguous, match=r"--objective.*size, merit"):
+        bodiag.load(path, study="ours")
+    run, live = bodiag.load(path, study="ours", objective="values_1"), bodiag.load(study, objective="merit")
+    assert contents(run, ["space"]) == contents(live, ["space"])
+    assert run.states.tolist() == [*["complete"] * 2, "pruned", *["complete"] * 4, "running", "waiting"]
+    assert run.direction == "maximize"
+    assert [run.config(row) for row in range(7)] == [trial.params for trial in study.trials[:7]]
+    assert [*run.space] == [*live.space] == [Int("x", 0, 20, step=2), Choice("weight", [None, "balanced", True])]
+    assert "range of x changed" in " ".join(run.reading)
+    frame = bodiag.load(study.trials_dataframe(multi_index=True), "maximize", "merit")
+    assert np.array_equal(frame.values, run.values, equal_nan=True)
+
+
+def test_hyperopt_trials():
+    from hyperopt import Trials, fmin, hp, rand
+
+    space = hp.choice("kind", [{"x": hp.uniform("x", 0, 1)}, {}])
+    fmin(lambda p: p.get("x", 2), space, rand.suggest, 10, trials=(trials := Trials()), rstate=np.random.default_rng(0))
+    run = bodiag.load(trials)
+    assert (run.values.tolist(), run.direction) == (trials.losses(), "minimize")
+    assert sorted(run.column("kind").labels) == [0, 1]
+    assert np.isnan(run.column("x").data).tolist() == [loss == 2 for loss in trials.losses()]
+
+
+def test_a_scikit_learn_search_knows_its_scorer_and_its_kind():
+    from sklearn.datasets import load_iris
+    from sklearn.model_selection import RandomizedSearchCV
+    from sklearn.tree import DecisionTreeClassifier
+
+    scoring, space = ["accuracy", "neg_log_loss"], {"max_depth": [1, 2, 3, None]}
+    search = RandomizedSearchCV(DecisionTreeClassifier(), space, n_iter=4, scoring=scoring, refit="neg_log_loss", cv=2)
+    with pytest.raises(InputError, match="not been fitted"):
+        bodiag.load(search)
+    run = bodiag.load(search.fit(*load_iris(return_X_y=True)))
+    assert (run.order, run.direction, run.values.max()) == ("random", "maximize", search.best_score_)
+    assert run.config(search.best_index_) == search.best_params_
+
+
+ADD_TRIAL = "INSERT INTO trials (number, study_id, state) VALUES (99, 1, 'RUNNING')"
+
+
+@pytest.mark.parametrize("mode", ["DELETE", "WAL"])
+@pytest.mark.parametrize("writer", ["writing", "killed", "done"])
+def test_reading_a_database_sees_what_is_committed_and_touches_nothing(tmp_path, mode, writer):
+    path = Path(shutil.copy(DATABASE, tmp_path / "study #1?.db"))
+    before = fingerprint(path)
+    # Too much to cache, so that uncommitted changes reach the disk where the writer dies.
+    spill = "db.execute('CREATE TABLE t AS SELECT zeroblob(9000000)')" if writer == "killed" else ""
+    code = f"""
+import sqlite3, sys
+db = sqlite3.connect(sys.argv[1])
+db.execute("PRAGMA journal_mode = {mode}")
+db.execute({ADD_TRIAL!r})
+db.commit()
+db.execute({ADD_TRIAL!r})
+{spill}
+print(flush=True)
+input()
+db.close()
+"""
+    with subprocess.Popen([sys.executable, "-c", code, path], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        process.stdout.readline()
+        if writer == "killed":
+            process.kill()
+        if writer != "writing":
+            process.communicate(b"\n")
+        files = snapshot(tmp_path)
+        assert len(bodiag.load(path)) == 15
+        assert snapshot(tmp_path) == files
+        assert fingerprint(path) == fingerprint(path) != before
+        process.kill()
+
+
+def test_a_mistyped_path_creates_nothing(tmp_path):
+    with pytest.raises(InputError, match="There is no file"):
+        bodiag.load(f"sqlite:///{tmp_path}/studdy.db")
+    assert not list(tmp_path.iterdir())
+
+
+def test_an_endless_view_is_not_run(tmp_path):
+    path = shutil.copy(DATABASE, tmp_path)
+    with closing(sqlite3.connect(path)) as db:
+        endless = "WITH RECURSIVE n(study_id) AS (SELECT 1 UNION ALL SELECT 1 FROM n) SELECT * FROM n"
+        db.executescript(f"DROP TABLE trials; CREATE VIEW trials AS {endless}")
+    with pytest.raises(InputError, match="not Optuna's"):
+        bodiag.load(path)
+
+
+def test_a_folders_fingerprint_follows_its_trials(tmp_path):
+    seen = {fingerprint(tmp_path / "run")}
+    (tmp_path / "run" / "trial_0").mkdir(parents=True)
+    for text in ("{", "{}"):
+        (tmp_path / "run" / "trial_0" / "trial.json").write_text(text)
+        seen.add(fingerprint(tmp_path / "run"))
+    assert len(seen) == 3
