@@ -1,21 +1,14 @@
-"""A conditional space as a few branches, and the draw that shares trials among them.
-
-A model of the whole space favours the branch that is best on average, and starves one whose best is better but hard
-to find. So each branch is searched by itself, and is judged by how low it might yet go.
-"""
-
-from __future__ import annotations
+"""A conditional space as a few branches, each of which can be searched by itself."""
 
 import math
-from bisect import bisect_left
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from bodiag.space import Array, Config, Space
 
-_MOST_BRANCHES, _MOST_NESTED = 32, 10
+_MOST_BRANCHES = 32  # from the first parent
+_MOST_NESTED = 10  # in all, where further parents divide those
 
 
 class Group:
@@ -45,10 +38,17 @@ class Branch:
         values = np.array([[fixed.get(j, np.nan) for j in range(len(space))]])
         self._template = np.nan_to_num(space.encode(values), nan=0.5)
 
+        self.minimum = len(self.free) + 2  # the fewest trials that say anything about it
         self.asked = 0
-        self.exhausted = False
         self.losses: list[float] = []  # in rising order; failures are infinite
         self.trials: list[int] = []  # in the same order
+
+    @property
+    def best(self) -> float:
+        return self.losses[0] if self.losses else math.inf
+
+    def holds(self, row: Array) -> bool:
+        return all(math.isclose(row[j], self._template[0, j]) for j in self.fixed)
 
     def blank(self, count: int) -> Array:
         """Unit rows with the fixed values in place, and the free ones still to be filled in."""
@@ -94,38 +94,3 @@ def _parent_values(space: Space, column: int) -> list[float]:
     p = space.parameters[column]
     low, step = getattr(p, "low", 0), getattr(p, "step", 1)
     return [p.to_number(p.from_number(low + level * step)) for level in range(int(p.levels))]
-
-
-@dataclass(frozen=True)
-class Prospect:
-    """Where a branch stood in one draw."""
-
-    branch: Config  # its parents' values
-    trials: int
-    best: float  # infinite until it has a finite loss
-    hope: float | None  # the loss that the draw imagined it reaching; None if there was no draw
-
-
-from bodiag.generators._tune import P
-
-
-def neediest(branches: Sequence[Branch]) -> Branch:
-    """The branch with the fewest asks for its size."""
-    return min(branches, key=lambda branch: branch.asked / (len(branch.free) + 2))
-
-
-def leader_share(trials: int) -> float:
-    """The share of trials kept for the branch with the best loss. It grows once every branch has had its chance."""
-    return P.lead * min(max((trials - P.t0) / P.t1, 0.0), 1.0)
-
-
-def hope(branch: Branch, luck: float, typical: float) -> float:
-    """How low a branch might go: further below its best the more its best few trials still differ."""
-    losses, size = branch.losses, len(branch.free)
-    if not losses:
-        return -math.inf
-    if losses[0] == math.inf:
-        return math.inf
-    rank = min(int(P.hk + P.hkd * size), bisect_left(losses, math.inf) - 1)
-    maturity = min(len(losses) / (size + 2), P.hcap)
-    return losses[0] - luck * (P.hope * (losses[rank] - losses[0]) * maturity**P.hr + P.ht * typical / maturity**P.hq)

@@ -5,8 +5,8 @@ import math
 import numpy as np
 from scipy.linalg.lapack import dpotrf, dtrtri
 
-from bodiag.generators._tune import P
 from bodiag.generators.branches import Group
+from bodiag.generators.cube import reflect
 from bodiag.space import Array
 
 BANDWIDTH_FLOOR = 0.01
@@ -51,11 +51,12 @@ class Kernel:
         totals += floor * math.exp(min(-self._log_peak, 600))
         return np.log(totals) + self._log_peak
 
-    def draw(self, numbers: Array, categories: Array | None, rng: np.random.Generator, count: int) -> Array:
+    def draw(
+        self, numbers: Array, categories: Array | None, rng: np.random.Generator, count: int, stretch: float
+    ) -> Array:
         """Draws from the kernel, reflected into the cube. Its centre is one row, or a row for each draw."""
-        drawn = rng.standard_normal((count, self._numeric)).dot(self._root)
-        drawn += numbers
-        drawn = np.abs(drawn - 2.0 * np.rint(0.5 * drawn))
+        drawn = rng.normal(0, stretch, (count, self._numeric)).dot(self._root)
+        drawn = reflect(drawn + numbers)
         if categories is None:
             return drawn
         # One draw decides both whether to switch and, if so, by how many levels to move on.
@@ -65,28 +66,32 @@ class Kernel:
 
 
 def diagonal_kernel(group: Group, bandwidths: Array, smooth: bool = True) -> Kernel:
+    """One bandwidth per parameter. Unless `smooth`, categories keep their plain frequencies."""
     n = group.numeric
     switch = (bandwidths[n:] * smooth).clip(_NEVER, 1 - 1 / group.levels[n:])  # no wider than uniform
     return Kernel(group, np.diag(bandwidths[:n] ** 2), switch.tolist())
 
 
-def spread_kernel(group: Group, points: Array, good: int, trials: int, smooth: bool) -> Kernel:
-    """A kernel shaped like the cloud of the best points, which come first: it follows a valley and narrows with it."""
-    n, age = group.numeric, min(trials / 50, 3)
-    size = min(max(n, 1), 10)
-    cloud = points[: max(int(P.cm * good * age**P.cmt), 2), :n]
-    offsets = cloud - (P.cen * cloud.sum(axis=0) / len(cloud) + (1 - P.cen) * cloud[0])
+def spread_kernel(group: Group, ranked: Array, good: int, trials: int, smooth: bool) -> Kernel:
+    """A kernel shaped like the cloud of the best points, which come first: it follows a valley and narrows with it.
+
+    The constants were fitted on the benchmark's random problems, where none of them proved sensitive.
+    """
+    n, levels = group.numeric, group.levels.tolist()
+    size, age = min(max(n, 1), 10), min(trials / 50, 3)
+    cloud = ranked[: max(int(3.3 * good * age**0.25), 2), :n]
+    # Measured from near the best point, the cloud stretches in the direction that the search is moving.
+    offsets = cloud - (0.75 * cloud[0] + 0.25 / len(cloud) * cloud.sum(axis=0))
     covariance = offsets.T.dot(offsets)
     variances = covariance.diagonal().tolist()
-    scale = (P.bw * (size / 4) ** -P.bwd * age**-P.dec) ** 2 / len(cloud)
-    shrink = min(P.shrink * n / (len(cloud) + n), 1)
-    covariance *= scale * (1 - shrink)
-    least = (P.fc * (trials / size + 1) ** -P.fn + 1e-6) ** 2 + scale * P.iso * sum(variances) / max(n, 1)
-    levels = group.levels.tolist()
-    covariance.flat[:: n + 1] += [
-        scale * shrink * v + least + (P.floor / k) ** 2 for v, k in zip(variances, levels, strict=False)
-    ]
-    chance = min(P.sw * age**-P.swt * max(len(levels) - n, 1) ** -P.swn, 1) if smooth else _NEVER
+    scale = (0.52 * (size / 4) ** -0.3 * age**-0.45) ** 2 / len(cloud)
+    doubt = n / (len(cloud) + n)  # few points give poor correlations
+    covariance *= scale * (1 - doubt)
+    # No parameter may freeze early, fall far behind the others, or lose sight of its neighbouring levels.
+    least = (1.6 * (trials / size + 1) ** -1.8 + 1e-6) ** 2 + 0.05 * scale * sum(variances) / max(n, 1)
+    extra = [scale * doubt * v + least + (0.55 / k) ** 2 for v, k in zip(variances, levels, strict=False)]
+    covariance.flat[:: n + 1] += extra
+    chance = min(0.35 * age**-0.25, 3 / max(len(levels) - n, 1)) if smooth else _NEVER
     return Kernel(group, covariance, [chance * (1 - 1 / k) for k in levels[n:]])
 
 
@@ -95,7 +100,8 @@ def rule_kernel(group: Group, points: Array, method: str | float, smooth: bool) 
     count, n = len(points), group.numeric
     deviations = points.std(axis=0)
     deviations[n:] *= group.levels[n:]
-    deviations[n:][deviations[n:] < 1e-9] = math.sqrt(count) / (count + 1)  # as if one other value had been seen
+    constant = deviations[n:] < 1e-9
+    deviations[n:][constant] = math.sqrt(count) / (count + 1)  # as if one other value had been seen
     bandwidths = deviations * count**-0.2  # Scott
     if method == "silverman":
         bandwidths *= 0.75**-0.2
@@ -112,6 +118,7 @@ def cross_validated(values: Array) -> float:
     That grid is centred on 1 and never falls below s, the standard deviation, so the result is always wide.
     """
     grid = max(values.std(), BANDWIDTH_FLOOR) ** np.linspace(-1, 1, 100)
+    values = values[:: -(-len(values) // 150)]  # the cost grows with the square of their number
     levels, codes = np.unique(values, return_inverse=True)
     folds = np.zeros((len(levels), 3))
     np.add.at(folds, (codes, np.arange(len(values)) % 3), 1)

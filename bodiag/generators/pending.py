@@ -1,6 +1,7 @@
 """Asks that still await their tell."""
 
 import math
+from collections.abc import Mapping
 from typing import Generic, TypeVar
 
 import numpy as np
@@ -23,8 +24,8 @@ class Pending(Generic[Ticket]):
 
     def pop(self, config: Config) -> Ticket | None:
         """The ticket of the oldest ask for this config; None if there is none."""
-        if ask := self._asks.pop(id(config), None):
-            return ask[2]
+        if (ask := self._asks.get(id(config))) and ask[0] is config:  # after unpickling, the ids are stale
+            return self._asks.pop(id(config))[2]
         for key, (asked, _, _) in self._asks.items():
             if asked == config:
                 return self._asks.pop(key)[2]
@@ -38,6 +39,8 @@ class Pending(Generic[Ticket]):
 
 def values_of(space: Space, config: Config) -> Array:
     """The row of values of a config that came from outside."""
+    if not isinstance(config, Mapping):
+        raise InputError(f"tell() takes the dict that ask() returned and then its loss, not {config!r}.")
     active = space.active(config)
     for p in active:
         if p.name not in config or config[p.name] not in p:

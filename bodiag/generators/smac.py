@@ -10,12 +10,16 @@ from bodiag.generators.branches import Branch
 from bodiag.generators.forest import SPLITTERS, Forest
 from bodiag.generators.history import History, thinned
 from bodiag.generators.local_search import climb
-from bodiag.generators.model_based import AUTOFLOW, Model, ModelBased, shared_options
+from bodiag.generators.model_based import Model, ModelBased
+from bodiag.generators.model_options import AUTOFLOW, shared_options
 from bodiag.generators.options import SWITCH, Option, Presets, resolve
 from bodiag.generators.parzen import ParzenModel
 from bodiag.generators.tpe import Tpe
 from bodiag.generators.transforms import TRANSFORMS
 from bodiag.space import Array, Space
+
+#: A forest favours whatever lies next to the best trial, so its candidates must range wider than TPE's.
+_STRETCH = 1.3
 
 
 class ForestModel:
@@ -35,9 +39,8 @@ class ForestModel:
         self.rows, self.losses = history.rows[self.trials], history.losses[self.trials]
         if (failed := np.isinf(self.losses)).any():
             low, high = self.losses.min(), self.losses[~failed].max()
-            self.losses[failed] = high + (
-                0.1 if s.failed_trials == "worst+0.1" else 0.1 * (high - low or abs(high) or 1)
-            )
+            unit = 1.0 if s.failed_trials == "worst+0.1" else high - low or abs(high) or 1.0
+            self.losses[failed] = high + 0.1 * unit
         self.transformed = TRANSFORMS[s.loss_transformer](self.losses)
         incumbents = self.losses if s.incumbent == "raw" else self.transformed
         self.target = float(incumbents[self.trials == best][0]) - s.xi
@@ -92,17 +95,20 @@ class Smac(ModelBased):
     def __init__(self, space: Space, seed: int = 0, trials: int | None = None, **options: Any) -> None:
         super().__init__(space, seed, trials, **options)
         self._tree_state = np.random.RandomState(self._rng.integers(2**32))
-        self._tpe_settings = resolve(Tpe.OPTIONS, Tpe.PRESETS, {"failed_trials": self.settings.failed_trials})
+        inherited = {"preset": self.settings.preset, "failed_trials": self.settings.failed_trials}
+        self._tpe = resolve(Tpe.OPTIONS, Tpe.PRESETS, {**inherited, "multivariate": True, "good_count": "active"})
 
     def _densities(self, branch: Branch) -> ParzenModel:
-        return ParzenModel(self._space, self._history, branch, self._tpe_settings)
+        return ParzenModel(self._space, self._history, branch, self._tpe)
 
     def _propose(self, branch: Branch, count: int) -> tuple[Model, Array]:
         s = self.settings
         trials = [trial for each in self._branches for trial in thinned(each.trials, s.max_points_in_model)]
         model = ForestModel(self._history, trials, branch.trials[0], s, self._tree_state)
-        draw = self._densities(branch).sample if s.candidates == "good" else branch.uniform
-        units = draw(self._rng, count)
+        if s.candidates == "good":
+            units = self._densities(branch).sample(self._rng, count, _STRETCH)
+        else:
+            units = branch.uniform(self._rng, count)
         if s.local_search:
             tried = self._history.rows[thinned(branch.trials, s.max_points_in_model)]
             drawn = self._space.encode(self._space.decode(units))

@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from bodiag.errors import InputError
+from bodiag.generators.cube import reflect
 from bodiag.generators.options import Option, Presets, resolve
 from bodiag.generators.pending import Pending, ranked_loss, values_of
 from bodiag.generators.registry import Notes
@@ -16,6 +17,7 @@ from bodiag.space import Array, Config, Space
 
 #: The run's length where the caller gives none.
 ASSUMED_TRIALS = 200
+_NUDGES = (0.3, 0.5, 0.5, 0.7, 1, 1, 1.5, 2, 3, 0)  # in levels; after the last, a repeat stands
 
 SWARM_OPTIONS = (
     Option("preset", None, "'paper' is the published set-up for network weights in [-5, 5].", (None, "paper")),
@@ -65,6 +67,7 @@ class Swarm(ABC):
         self._positions = self._scatter()
         self._bests, self._losses = self._positions.copy(), [math.inf] * self._size
         self._pending: Pending[tuple[int, Array]] = Pending(space)
+        self._seen: set[bytes] | None = set() if np.isfinite(space.levels).any() else None
         self._iteration, self._particle = 0, -1
         self._inertia: float | None = None
         self._restart = False
@@ -127,16 +130,33 @@ class Swarm(ABC):
 
     def _begin(self) -> None:
         self._values = self._space.decode(self._positions)
+        if self._seen is not None:
+            self._avoid_repeats(self._seen)
         self._configs = self._space.to_configs(self._values)
         self._moved_by = self._bests.copy(), self._losses.copy()
         self.notes = Notes(iteration=self._iteration, restart=int(self._restart))
         if self._inertia is not None:
             self.notes["inertia"] = self._inertia
 
+    def _avoid_repeats(self, seen: set[bytes]) -> None:
+        """Nudge each particle that has landed on a configuration already tried, further each time, but not for ever."""
+        waiting = list(range(self._size))
+        for reach in _NUDGES:
+            repeats = []
+            for particle in waiting:
+                if (key := self._values[particle].tobytes()) in seen:
+                    repeats.append(particle)
+                seen.add(key)
+            if not (waiting := repeats) or not reach:
+                return
+            nudges = self._rng.normal(0, reach / self._space.levels, (len(waiting), len(self._space)))
+            self._positions[waiting] = reflect(self._positions[waiting] + nudges)
+            self._values[waiting] = self._space.decode(self._positions[waiting])
+
     def _scatter(self) -> Array:
         """Fresh positions: x = e + ρR, reflected into the cube; uniform where there is no experience."""
         uniform = self._rng.random((self._size, len(self._space)))
-        near = 1 - np.abs(1 - np.abs(self._experience + self.settings.rho * (2 * uniform - 1)))
+        near = reflect(self._experience + self.settings.rho * (2 * uniform - 1))
         return np.where(np.isnan(near), uniform, near)
 
     def _progress(self) -> float:

@@ -3,7 +3,8 @@
 from typing import ClassVar
 
 from bodiag.generators.branches import Branch
-from bodiag.generators.model_based import AUTOFLOW, Model, ModelBased, shared_options
+from bodiag.generators.model_based import Model, ModelBased
+from bodiag.generators.model_options import AUTOFLOW, shared_options
 from bodiag.generators.options import SWITCH, Option, Presets
 from bodiag.generators.parzen import ParzenModel
 from bodiag.space import Array
@@ -15,7 +16,7 @@ class Tpe(ModelBased):
     OPTIONS = (
         *shared_options(n_samples=10, most=64, reuse=3),
         Option("multivariate", True, "One joint density for parameters that are active together, or one each.", SWITCH),
-        Option("good_share", 0.35, "The share of trials that count as good.", (), float, 0.01, 0.9),
+        Option("good_share", 0.4, "The share of trials that count as good.", (), float, 0.01, 0.9),
         Option(
             "good_count",
             "active",

@@ -1,0 +1,77 @@
+"""Which branch gets the next trial.
+
+A model of the whole space favours the branch that is best on average, and starves one whose best is better but hard to
+find. So each branch is judged by how low it might yet go, until the run is far enough on to commit to the leader.
+"""
+
+import math
+from bisect import bisect_left
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from bodiag.generators.branches import Branch
+from bodiag.space import Config
+
+#: Between these shares of the run, the trials kept for the leader rise from none to `_LEADER_SHARE`.
+_COMMIT_FROM, _COMMIT_BY, _LEADER_SHARE = 0.55, 0.72, 0.85
+
+_NEEDIEST = "This branch had had the fewest trials for its size."
+_LEADER = "This branch holds the best loss so far, and late in a run most trials are kept for it."
+_HOPE = "An optimistic draw gave this branch the lowest loss that it might yet reach."
+
+
+@dataclass(frozen=True)
+class Prospect:
+    """Where a branch stood when one was picked."""
+
+    branch: Config  # its parents' values
+    trials: int
+    best: float  # infinite until it has a finite loss
+    hope: float | None  # the loss that the draw imagined it reaching; None if there was no draw
+
+
+class Pick(NamedTuple):
+    branch: Branch
+    reason: str = ""
+    rivals: tuple[Branch, ...] = ()
+    standings: tuple[tuple[int, float], ...] = ()  # each rival's trials and best loss
+    hopes: tuple[float, ...] = ()
+
+    def prospects(self) -> tuple[Prospect, ...]:
+        hopes = self.hopes or (None,) * len(self.rivals)
+        rows = zip(self.rivals, self.standings, hopes, strict=True)
+        return tuple(Prospect(dict(branch.config), *standing, hope) for branch, standing, hope in rows)
+
+
+def pick(rivals: tuple[Branch, ...], progress: float | None, rng: np.random.Generator) -> Pick:
+    """`progress` is the share of the run that is done; None during warm-up."""
+    standings = tuple([(len(branch.losses), branch.best) for branch in rivals])
+    bests = [best for _, best in standings]
+    lowest = min(bests)
+    if progress is None or lowest == math.inf:
+        return Pick(min(rivals, key=lambda branch: branch.asked / branch.minimum), _NEEDIEST, rivals, standings)
+    leader = bests.index(lowest)
+    commitment, *lucks = rng.random(len(rivals) + 1).tolist()
+    if commitment < _LEADER_SHARE * min((progress - _COMMIT_FROM) / (_COMMIT_BY - _COMMIT_FROM), 1):
+        return Pick(rivals[leader], _LEADER, rivals, standings)
+    middles = [m for branch in rivals if branch.losses and (m := branch.losses[len(branch.losses) // 2]) < math.inf]
+    typical = sum(middles) / len(middles) - lowest if middles else 0.0
+    lucks[leader] -= 0.2  # its turn comes later in any case
+    hopes = tuple([_hope(branch, 0.5 + luck, typical, progress) for branch, luck in zip(rivals, lucks, strict=True)])
+    return Pick(rivals[hopes.index(min(hopes))], _HOPE, rivals, standings, hopes)
+
+
+def _hope(branch: Branch, luck: float, typical: float, progress: float) -> float:
+    """How low a branch might go. `typical` is how far an ordinary trial lies above the best.
+
+    While its best few trials still differ it has not converged, and may fall by several times that difference. The
+    share of `typical` gives a chance to a branch whose trials so far all lie on one plateau.
+    """
+    losses, maturity = branch.losses, len(branch.losses) / branch.minimum
+    if branch.best == math.inf:
+        return -math.inf if maturity < 1.5 + progress / 4 else math.inf
+    few = min(2 + int(1.3 * len(branch.free)), bisect_left(losses, math.inf) - 1)
+    maturity = min(maturity, 8)
+    return losses[0] - luck * (3 * maturity * (losses[few] - losses[0]) + 0.6 * typical / maturity**0.3)

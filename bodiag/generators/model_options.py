@@ -1,0 +1,43 @@
+"""The options that SMAC and TPE share."""
+
+from bodiag.generators.options import SWITCH, Option
+
+
+def shared_options(n_samples: int, most: int, reuse: int) -> tuple[Option, ...]:
+    """The options of both generators, with the defaults in which they differ."""
+    return (
+        Option(
+            "preset", None, "'autoflow' is the set-up of the AutoFlow library, faults included.", (None, "autoflow")
+        ),
+        Option("min_points_in_model", None, "Random warm-up trials. None suits it to the space.", (None,), int, 1),
+        Option("n_samples", n_samples, "How many candidates are scored for each trial.", (), int, 1, 100_000),
+        Option("candidates", "good", "Draw candidates near the good trials, or anywhere.", ("good", "random")),
+        Option("per_branch", True, "Search each branch by itself, sharing trials by how low each might go.", SWITCH),
+        Option("thompson_sampling", False, "The TS gate: now and then, draw from the good trials' density.", SWITCH),
+        Option(
+            "failed_trials",
+            "worst",
+            "A failed trial counts as the worst so far, as that plus 0.1, or not at all.",
+            ("worst", "worst+0.1", "ignore"),
+        ),
+        Option(
+            "trials_per_fit",
+            reuse,
+            "Trials drawn from one model, unless one is a new best. Above 1, it grows in long runs.",
+            (),
+            int,
+            1,
+            100,
+        ),
+        Option("max_points_in_model", most, "Beyond this many trials, the worse are thinned out.", (None,), int, 8),
+    )
+
+
+AUTOFLOW = {
+    "n_samples": 5000,
+    "candidates": "random",
+    "per_branch": False,
+    "failed_trials": "worst+0.1",
+    "trials_per_fit": 1,
+    "max_points_in_model": 1000,
+}
