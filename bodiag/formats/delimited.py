@@ -139,11 +139,8 @@ def _whole_lines(data: bytes, start: int, layout: _Layout) -> int:
     if data.endswith(b"\n"):
         return len(data)
     end = max(data.rfind(b"\n") + 1, start)
-    if data.count(b'"', start, end) % 2:  # the last row has a line break inside a cell
-        while data.count(b'"', start) % 2 and end > start and data.count(b'"', start, end) % 2:
-            quote = data.rfind(b'"', start, end)
-            end = max(data.rfind(b"\n", start, quote) + 1, start)
-        return end if data.count(b'"', start) % 2 else len(data)
+    if data.count(b'"', start, end) % 2:  # a cell with line breaks in it, or a stray quote
+        return _before_open_quote(data, start, layout.separator)
     line = data[end:].decode(errors="replace")
     rows = _split(line, layout.separator)
     if not rows or _RULE.fullmatch(line.strip()):
@@ -155,6 +152,13 @@ def _whole_lines(data: bytes, start: int, layout: _Layout) -> int:
         return end
     above = [other[len(row) - 1] for other in others if len(other) >= len(row)]
     return end if not line.endswith('"') and _looks_cut(row[-1], above) else len(data)
+
+
+def _before_open_quote(data: bytes, start: int, separator: str) -> int:
+    """The start of a last row that was cut off inside a quoted cell, or else the end of the data."""
+    quote = data.replace(b'""', b"  ").rfind(b'"')
+    is_open = data.count(b'"', start) % 2 and data[quote - 1 : quote] in (b"\n", separator.encode())
+    return max(data.rfind(b"\n", 0, quote) + 1, start) if is_open and data.count(b"\n", quote) < 100 else len(data)
 
 
 def _looks_cut(cell: str, above: list[str]) -> bool:

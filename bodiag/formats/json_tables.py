@@ -46,7 +46,8 @@ def read_records(records: Iterable[Any], settings: Settings) -> Run:
 def records_in(document: Any) -> Iterable[Any]:
     """The records of a list, of any layout that pandas writes, or of the one list of records in a dict."""
     if not isinstance(document, Mapping):
-        return document if isinstance(document, list | tuple) else [document]
+        limits.check_shape(len(document), 1)
+        return list(document)
     if {"columns", "data"} <= document.keys():
         return (dict(zip(document["columns"], row, strict=True)) for row in document["data"])
     parts = list(document.values())

@@ -58,7 +58,8 @@ def times_of(table: Table, name: str) -> Array | None:
     for layout in layouts:
         dates = pd.to_datetime(texts, format=layout, utc=True, errors="coerce")
         if dates.notna().all():
-            readings.append((dates - dates.min()).dt.total_seconds().reindex(range(table.rows)).to_numpy(np.float64))
+            seconds = (dates - dates.min()).dt.total_seconds()
+            readings.append(np.array(seconds.reindex(range(table.rows)), dtype=float))
     if len({np.argsort(times, kind="stable").tobytes() for times in readings}) > 1:
         readings = [times for times in readings if is_sorted(times)]
     return readings[0] if readings else None

@@ -84,6 +84,10 @@ def test_a_character_cut_in_half_ends_the_file():
     assert len(load_upload({"run.csv": (CLEAN + "12,0.5,1000.0,sü").encode()[:-1]})) == 12
 
 
+def test_a_stray_quote_drops_no_rows():
+    assert len(read('disk,loss\n3.5" floppy,0.5\nssd,0.4\nssd,0.3')) == 3
+
+
 def test_letter_case_does_not_count():
     run = read("NUMBER,VALUE,PARAMS_LR,STATE\n1,0.5,0.1,Complete\n0,0.4,0.2,pruned\n", direction="minimize")
     assert (run.generator, run.parameters, run.states.tolist()) == ("optuna", ["LR"], ["pruned", "complete"])
