@@ -51,27 +51,33 @@ def pick(rivals: tuple[Branch, ...], progress: float | None, rng: np.random.Gene
     bests = [best for _, best in standings]
     lowest = min(bests)
     if progress is None or lowest == math.inf:
-        return Pick(min(rivals, key=lambda branch: branch.asked / branch.minimum), _NEEDIEST, rivals, standings)
-    leader = bests.index(lowest)
+        return Pick(min(rivals, key=_attention), _NEEDIEST, rivals, standings)
     commitment, *lucks = rng.random(len(rivals) + 1).tolist()
     if commitment < _LEADER_SHARE * min((progress - _COMMIT_FROM) / (_COMMIT_BY - _COMMIT_FROM), 1):
-        return Pick(rivals[leader], _LEADER, rivals, standings)
-    middles = [m for branch in rivals if branch.losses and (m := branch.losses[len(branch.losses) // 2]) < math.inf]
-    typical = sum(middles) / len(middles) - lowest if middles else 0.0
-    lucks[leader] -= 0.2  # its turn comes later in any case
-    hopes = tuple([_hope(branch, 0.5 + luck, typical, progress) for branch, luck in zip(rivals, lucks, strict=True)])
+        leaders = [branch for branch, best in zip(rivals, bests, strict=True) if best == lowest]
+        return Pick(min(leaders, key=_attention), _LEADER, rivals, standings)
+    middles = sorted([m for b in rivals if b.losses and (m := b.losses[len(b.losses) // 2]) < math.inf]) or [lowest]
+    typical = middles[len(middles) // 2] - lowest or middles[-1] - lowest or 1e-300
+    hopes = tuple([_hope(b, 0.5 + luck, lowest, typical, progress) for b, luck in zip(rivals, lucks, strict=True)])
     return Pick(rivals[hopes.index(min(hopes))], _HOPE, rivals, standings, hopes)
 
 
-def _hope(branch: Branch, luck: float, typical: float, progress: float) -> float:
-    """How low a branch might go. `typical` is how far an ordinary trial lies above the best.
+def _attention(branch: Branch) -> float:
+    return branch.asked / branch.minimum
 
-    While its best few trials still differ it has not converged, and may fall by several times that difference. The
-    share of `typical` gives a chance to a branch whose trials so far all lie on one plateau.
+
+def _hope(branch: Branch, luck: float, lowest: float, typical: float, progress: float) -> float:
+    """How low a branch might go. `typical` is how far an ordinary trial lies above the `lowest` loss so far.
+
+    While its best few trials still differ it has not converged, and may fall by several times that difference. The fall
+    is taken on a log scale, above a floor one `typical` below the lowest, so that a branch cannot win by the sheer size
+    of its losses. A little more is added for a branch whose trials so far all lie on one plateau.
     """
     losses, maturity = branch.losses, len(branch.losses) / branch.minimum
-    if branch.best == math.inf:
+    if not losses or losses[0] == math.inf:
         return -math.inf if maturity < 1.5 + progress / 4 else math.inf
     few = min(2 + int(1.3 * len(branch.free)), bisect_left(losses, math.inf) - 1)
-    maturity = min(maturity, 8)
-    return losses[0] - luck * (3 * maturity * (losses[few] - losses[0]) + 0.6 * typical / maturity**0.3)
+    height, maturity = losses[0] - lowest + typical, min(maturity, 8)
+    fall = 6 * maturity * math.log1p((losses[few] - losses[0]) / height) + 0.6 / maturity**0.3
+    patience = 0.5 if losses[0] == lowest else 1  # the leader's turn comes later in any case
+    return lowest - typical + height * math.exp(-luck * patience * fall)
