@@ -86,6 +86,7 @@ def optimize(
         "generator": name,
         "options": options,
         "seed": seed,
+        "planned": trials,
         "space": problem.space,
         "optimum": problem.optimum,
         "tolerance": problem.tolerance,

@@ -118,6 +118,7 @@ class Run:
     generator: str | None = None  # a built-in's name, or the tool that wrote the file: "optuna", "smac3", ...
     options: Mapping[str, Any] = field(default_factory=dict)
     seed: int | None = None
+    planned: int | None = None  # the number of trials that the generator was told to expect
     reading: tuple[str, ...] = ()  # sentences on how the source was read
 
     @classmethod
@@ -215,7 +216,9 @@ class Run:
             while name in first or name in last or (name != column.name and name in names):
                 name = f"param_{name}"
             middle[name] = column.cells()
-        return pd.DataFrame({**first, **middle, **last})
+        frame = pd.DataFrame({**first, **middle, **last})
+        frame.attrs["direction"] = self.direction  # so that `load` does not take a maximised `loss` at its name
+        return frame
 
     def save(self, path: str | PathLike[str], force: bool = False) -> None:
         """Write the run as JSON Lines. An existing file is replaced only with `force`."""

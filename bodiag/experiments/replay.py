@@ -100,9 +100,10 @@ def replay(run: Run, *hooks: Any) -> Replay:
     losses = iter(run.losses.tolist())
     cost = problems.problem(run.problem).cost if run.problem in problems.PROBLEMS else None  # EI per second uses it
     problem = Problem(run.space, lambda config: next(losses), cost=cost)
-    again = record(problem, str(run.generator), len(run), run.seed or 0, run.options, *hooks)
-    differ = (row for row in range(len(again.steps)) if not _same(again.run.config(row), run.config(row)))
-    if not (steps := again.steps[: next(differ, None)]):
+    again = record(problem, str(run.generator), run.planned or len(run), run.seed or 0, run.options, *hooks)
+    count = min(len(again.steps), len(run))
+    differ = (row for row in range(count) if not _same(again.run.config(row), run.config(row)))
+    if not (steps := again.steps[: next(differ, count)]):
         raise InputError(f"This version's {run.generator} does not repeat the run. Make the run again to look inside.")
     return Replay(run, run.space, steps)
 

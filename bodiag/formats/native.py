@@ -32,6 +32,7 @@ _ABOUT: dict[str, Any] = {
     "generator": str,
     "options": dict,
     "seed": int,
+    "planned": int,
     "order": str,
     "optimum": int | float,
     "tolerance": int | float,

@@ -57,3 +57,12 @@ def failing_bowl() -> Problem:
         return _squares(z)
 
     return _shifted("failing-bowl", bowl, 5, (-2.0, 1.0))
+
+
+def cliff() -> Problem:
+    def slope(z: Offsets) -> float:
+        if z[0] > 0:
+            raise FloatingPointError("training diverged")
+        return -z[0] / 2 + z[1] ** 2 / 4
+
+    return _shifted("cliff", slope, 5, (2.0, 1.0))

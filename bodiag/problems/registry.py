@@ -24,6 +24,7 @@ PROBLEMS = {
     "rosenbrock": Entry("functions:rosenbrock", "A curved, narrow valley; 3 parameters"),
     "rastrigin": Entry("functions:rastrigin", "A bowl with many local minima; 3 parameters"),
     "failing-bowl": Entry("functions:failing_bowl", "A bowl where 30% of the square fails; 2 parameters"),
+    "cliff": Entry("functions:cliff", "The loss falls right up to an edge, past which trials fail; 2 parameters"),
     "weights-iris": Entry("networks:iris_weights", "The 51 weights of a network that classifies irises"),
     "weights-diabetes": Entry("networks:diabetes_weights", "The 61 weights of a regression network"),
     "weights-sine": Entry("networks:sine_weights", "The 25 weights of a network that fits a sine"),
