@@ -6,15 +6,14 @@ import streamlit as st
 
 from bodiag import summary
 from bodiag.experiments import tables
+from bodiag.experiments.entrants import distinct
 from bodiag.plots.compare import comparison_charts
-from bodiag.plots.history import loss_axis, plot_history
+from bodiag.plots.history import plot_histories
 from bodiag.report.comparison import comparison_report
 from bodiag.ui import comparing, shelf, show
 
 show.title("Compare", "One run proves little. Here each optimiser runs on many seeds, beside random search.")
-comparison = comparing.chosen_comparison()
-if comparison is None:
-    st.stop()
+comparison = comparing.chosen_comparison() or st.stop()
 
 show.note(comparison.headline, "good" if comparison.decided else "warn")
 for note in comparison.notes:
@@ -38,15 +37,14 @@ with st.container(horizontal=True):
 st.header("Two runs side by side", anchor=False)
 runs = tables.runs_by_name(comparison, board)
 firsts = [i for i, (_, index) in enumerate(runs.values()) if index == 0]
-sides = dict(zip(("left", "right"), st.columns(2, gap="medium"), strict=True))
-diagnoses = {}
-for (side, column), first in zip(sides.items(), (firsts[0], firsts[-1]), strict=True):
-    name = column.selectbox(f"Run on the {side}", list(runs), first, key=side, bind="query-params")
-    diagnoses[side] = comparison.diagnosis(*runs[name], board.problem)
-axis = loss_axis(*diagnoses.values())
-for side, diagnosis in diagnoses.items():
-    with sides[side]:
-        show.chart(plot_history(diagnosis, axis, by=diagnosis.layout.branch), key=side)
+names = [
+    column.selectbox(f"Run on the {side}", list(runs), first, key=side, bind="query-params")
+    for side, column, first in zip(("left", "right"), st.columns(2), (firsts[0], firsts[-1]), strict=True)
+]
+diagnoses = [comparison.diagnosis(*runs[name], board.problem) for name in names]
+show.chart(plot_histories(dict(zip(distinct(names), diagnoses, strict=True)), "Every trial, on shared axes"))
+for i, (column, diagnosis) in enumerate(zip(st.columns(2), diagnoses, strict=True)):
+    with column:
         show.cards(summary.answers(diagnosis)[:2])
-        if st.button("Open its diagnosis", key=f"open-{side}", icon=":material/arrow_forward:"):
-            shelf.open_run(diagnosis.run)
+        if st.button("Open its diagnosis", key=f"open-{i}", icon=":material/arrow_forward:"):
+            shelf.open_run(diagnosis.run, diagnosis.best_known)

@@ -10,28 +10,27 @@ from bodiag.plots.lessons import outcome_charts, plot_sketch
 from bodiag.ui import show, teaching
 
 names = list(registry.LESSONS)
+titles = [registry.lesson(name).title for name in names]
 with st.sidebar:
-    titles = [registry.lesson(name).title for name in names]
-    name = st.radio("Lesson", names, captions=titles, key="lesson", bind="query-params", on_change=teaching.go_to)
-lesson, place = registry.lesson(name), names.index(name)
-results = teaching.stored(name)
+    name = teaching.pick_lesson(dict(zip(names, titles, strict=True)))
+lesson, place, results = registry.lesson(name), names.index(name), teaching.stored(name)
 
 show.title(lesson.question, f"Lesson {place + 1} of {len(names)}: {lesson.title}")
 show.say(lesson.background)
-show.note(lesson.look_for, "info")
-
-sides = dict(zip(teaching.SIDES, st.columns(2, gap="medium"), strict=True))
 with st.container(horizontal=True, vertical_alignment="bottom"):
+    show.note(lesson.look_for, "info")
+    problem = lesson.problems[0]
+    if len(lesson.problems) > 1:
+        problem = st.selectbox("Problem", lesson.problems, key="on", bind="query-params", width=190)
     about = "A lesson opens on its most ordinary seed: the one nearest to the medians of both settings."
     first = teaching.example_seed(name)
-    seed = st.number_input("Seed", 0, teaching.MAX_SEED, first, key="seed", bind="query-params", help=about, width=180)
-    problem, *more = dict.fromkeys(setting.problem for setting in lesson.settings)
-    if more:
-        problem = st.selectbox("Problem", [problem, *more], key="on", bind="query-params", width=240)
+    seed = st.number_input("Seed", 0, teaching.MAX_SEED, first, key="seed", bind="query-params", help=about, width=150)
+
+sides = dict(zip(teaching.SIDES, st.columns(2, gap="medium"), strict=True))
 settings, sketches = {}, {}
 for side, column in sides.items():
     with column:
-        settings[side] = teaching.pick_setting([each for each in lesson.settings if each.problem == problem], side)
+        settings[side] = teaching.pick_setting(lesson.settings_on(problem), side)
 for side, column in sides.items():
     with column:
         if sketch := teaching.sketch(settings[side], seed, results, side):
@@ -54,7 +53,9 @@ if results:
         show.cards([(title, claim.outcome.capitalize(), "", TONES[claim.outcome])])
         rows = [(ruling.rule, ruling.evidence, ruling.status) for ruling in claim.rules]
         show.table(["Rule, fixed beforehand", "Measured", "Outcome"], rows)
-    show.charts(outcome_charts(results))
+    show.heading(f"Every setting on {problem}")
+    show.table(*results.table(problem))
+    show.charts(outcome_charts(results, problem))
 
 st.header("Takeaway", anchor=False)
 show.say(lesson.takeaway)

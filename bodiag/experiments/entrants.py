@@ -79,7 +79,7 @@ def _entrant(label: str | None, given: Any) -> Entrant:
         raise InputError(
             f"A generator is a name, a class, or a pair such as ('tpe', {{'n_samples': 500}}), not {kind!r}."
         )
-    if clash := options.keys() & _RESERVED:
+    if clash := _RESERVED.intersection(options):
         raise InputError(f"{min(clash)} is not an option of a generator: the comparison sets it for all of them.")
     automatic = " ".join([generator_name(kind), *format_settings(_shown(options))])
     return Entrant(automatic if label is None else str(label), kind, dict(options))

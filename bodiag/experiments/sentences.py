@@ -102,7 +102,7 @@ def summary(standing: Standing, board: Scoreboard, baseline: str | None) -> str:
     seeds, correct = len(standing.seeds), standing.correct
     clauses = [f"converges in {standing.converged} of {text.count(seeds, 'seed')}"]
     if correct["yes"]:
-        clauses.append(f"settles at the optimum in {correct['yes']} of {seeds}")
+        clauses.append(f"settles correctly in {correct['yes']} of {seeds}")
     if standing.wrong_branch:
         where = ", ".join(f"{ended} {count}" for ended, count in standing.wrong_endings)
         clauses.append(

@@ -52,7 +52,7 @@ def standings_table(comparison: Comparison, board: Scoreboard) -> Table:
             row[f"Trials to match {comparison.baseline}"] = f"over {board.trials:,}" if wait is None else f"{wait:,.0f}"
         if standing.timing:
             whole, own = (_duration(standing.timing[key]) for key in _TIMES)
-            row["Time a trial (choosing)"] = f"{whole} ({own})"
+            row["Time a trial (in the generator)"] = f"{whole} ({own})"
         return row
 
     rows = [cells(board.standing(label)) for label in comparison.ranking]

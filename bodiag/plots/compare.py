@@ -11,10 +11,16 @@ from bodiag import text
 from bodiag.experiments.results import Comparison, Ending, Scoreboard
 from bodiag.experiments.statistics import ALIKE_WITHIN
 from bodiag.plots.axes import LossAxis
-from bodiag.plots.theme import BAD, GOOD, MODEL, NEUTRAL, PALETTE, WARN, Chart, colours, fade, figure, label
+from bodiag.plots.theme import BAD, GOOD, MODEL, NEUTRAL, PALETTE, TARGET, WARN, Chart, colours, fade, figure, label
 from bodiag.space import Array
 
-_GENERATOR_COLOURS = (MODEL, *PALETTE[4:], *PALETTE[:4])  # the first four of the palette are the choices'
+_GENERATOR_COLOURS = (
+    MODEL,
+    PALETTE[4],
+    TARGET,
+    *PALETTE[6:],
+    *PALETTE[:4],
+)  # the first four of the palette are the choices'
 _VERDICTS = (
     ("Correct", GOOD, "yes"),
     ("Plausible", MODEL, "plausible"),
@@ -37,7 +43,7 @@ def _key(name: str, comparison: Comparison, board: Scoreboard) -> str:
     return f"{name}-{[each.problem for each in comparison.problems].index(board.problem)}"
 
 
-def _floats(values: Sequence[float | None]) -> Array:
+def _floats(values: Sequence[Any]) -> Array:
     return np.array(values, dtype=float)
 
 
@@ -100,8 +106,8 @@ def plot_endings(comparison: Comparison, board: Scoreboard) -> Chart:
     axis = LossAxis.of(values, sign, board.optimum)
     x = np.where(np.isnan(values), axis.at(0.5 + 0.57 * sign), axis.pin(values))
     places = np.log(x) if axis.log else x
-    places = np.split((places - places.min()) / (np.ptp(places) or 1), np.cumsum([len(row) for row in rows])[:-1])
-    y = np.concatenate([i + swarm_offsets(row) for i, row in enumerate(places)])
+    by_row = np.split((places - places.min()) / (np.ptp(places) or 1), np.cumsum([len(row) for row in rows])[:-1])
+    y = np.concatenate([i + swarm_offsets(row) for i, row in enumerate(by_row)])
     beyond = "triangle-right" if sign > 0 else "triangle-left"
     symbols = np.select([np.isnan(values), axis.pinned(values)], ["x", beyond], "circle")
     ended = np.array([seed.ended or "" for seed in seeds])
@@ -116,7 +122,7 @@ def plot_endings(comparison: Comparison, board: Scoreboard) -> Chart:
         )
     known = board.best_known if board.optimum is None else board.optimum
     if known is not None and (known > 0 or not axis.log):
-        chart.add_vline(known, line={"dash": "dash", "color": GOOD, "width": 1.5}, layer="below")
+        chart.add_vline(known, line={"dash": "dash", "color": TARGET, "width": 1.5}, layer="below")
     chart.update_xaxes(**axis.layout)
     rows_layout(chart, comparison.ranking)
     parts = {
@@ -182,6 +188,6 @@ def plot_improvement(comparison: Comparison, board: Scoreboard) -> Chart:
     chart.update_yaxes(ticktext=[f"{label(pair.first, 26)} <i>over</i> {label(pair.second, 26)}" for pair in pairs])
     caption = (
         "How often a run of the first ends better than a run of the second, with its 95% interval. 50% is a draw, and "
-        "the shaded range counts as alike. Colours allow for the number of comparisons."
+        "alike needs the 90% interval inside the shading. Colours allow for the number of comparisons."
     )
     return Chart(_key("improvement", comparison, board), "Probability of improvement", chart, caption)

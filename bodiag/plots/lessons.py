@@ -3,14 +3,13 @@
 from collections.abc import Sequence
 
 import numpy as np
-import plotly.graph_objects as go
 
 from bodiag.experiments.lessons.measures import Measure
 from bodiag.experiments.lessons.measuring import Results, Sketch
 from bodiag.experiments.lessons.settings import Setting
 from bodiag.plots.axes import LossAxis
 from bodiag.plots.compare import rows_layout, swarm_offsets
-from bodiag.plots.theme import GOOD, MODEL, NEUTRAL, WARMUP, WARN, Chart, colours, fade, figure, label
+from bodiag.plots.theme import MODEL, NEUTRAL, TARGET, WARMUP, WARN, Chart, colours, fade, figure, label
 
 
 def plot_sketch(sketch: Sketch, beside: Sequence[Sketch], title: str, measure: str) -> Chart:
@@ -33,7 +32,7 @@ def plot_sketch(sketch: Sketch, beside: Sequence[Sketch], title: str, measure: s
     chart.add_scatter(x=x, y=best, mode="lines", line=line, hoverinfo="skip", showlegend=False)
     marks = ["the grey line is the best so far"]
     if sketch.optimum is not None and (sketch.optimum > 0 or not axis.log):
-        chart.add_hline(sketch.optimum, line={"dash": "dash", "color": GOOD, "width": 1.5}, layer="below")
+        chart.add_hline(sketch.optimum, line={"dash": "dash", "color": TARGET, "width": 1.5}, layer="below")
         marks.append("the dashed line is the optimum")
     if warmup := sketch.warmup // sketch.step:
         chart.add_vrect(-0.5, warmup - 0.5, fillcolor=fade(WARMUP, 0.08), line_width=0, layer="below")
@@ -44,40 +43,20 @@ def plot_sketch(sketch: Sketch, beside: Sequence[Sketch], title: str, measure: s
     return Chart("sketch", title, chart, "; ".join(marks).capitalize() + ".")
 
 
-def outcome_charts(results: Results) -> list[Chart]:
-    """A chart for each measure of each problem, with a row for each setting."""
-    lesson = results.lesson
-    problems = list(dict.fromkeys(setting.problem for setting in lesson.settings))
-    charts = []
-    for problem in problems:
-        settings = [setting for setting in lesson.settings if setting.problem == problem]
-        for measure in lesson.measures(settings[0]):
-            plot = _plot_counts if measure.yes_or_no else _plot_values
-            chart, title, caption = plot(results, measure, settings)
-            rows_layout(chart, [setting.label for setting in settings])
-            chart.update_layout(height=70 + 52 * len(settings), showlegend=False)
-            where = f", on {problem}" if len(problems) > 1 else ""
-            charts.append(Chart(f"outcome-{len(charts)}", title + where, chart, caption))
-    return charts
+def outcome_charts(results: Results, problem: str) -> list[Chart]:
+    """A chart for each numeric measure on one problem, with a row for each setting."""
+    settings = results.lesson.settings_on(problem)
+    measures = [measure for measure in results.lesson.measures(settings[0]) if not measure.yes_or_no]
+    return [_plot_values(results, measure, settings) for measure in measures]
 
 
-def _plot_counts(results: Results, measure: Measure, settings: Sequence[Setting]) -> tuple[go.Figure, str, str]:
-    counts = [results.values(measure, setting).sum() for setting in settings]
-    chart = figure("Seeds", xaxis_range=[0, len(results.seeds) * 1.08])
-    chart.add_bar(
-        x=counts, y=list(range(len(counts))), orientation="h", width=0.55, marker_color=MODEL, text=counts,
-        textposition="outside", hoverinfo="skip",
-    )  # fmt: skip
-    return chart, f"How often it {measure.name}", f"Out of {len(results.seeds)} seeds."
-
-
-def _plot_values(results: Results, measure: Measure, settings: Sequence[Setting]) -> tuple[go.Figure, str, str]:
+def _plot_values(results: Results, measure: Measure, settings: Sequence[Setting]) -> Chart:
     values = np.array([results.values(measure, setting) for setting in settings])
     low, high = np.nanmin(values), np.nanmax(values)
     log = bool(0 < 50 * low < high)
     places = np.log(values / low) / np.log(high / low) if log else (values - low) / (high - low or 1)
     name = measure.name[0].upper() + measure.name[1:]
-    chart = figure(name, xaxis_type="log" if log else "linear")
+    chart = figure(name, height=80 + 60 * len(settings), xaxis_type="log" if log else "linear", showlegend=False)
     for i, row in enumerate(values):
         chart.add_scatter(
             x=row, y=i + swarm_offsets(places[i]), mode="markers", marker={"color": MODEL, "size": 7, "opacity": 0.6},
@@ -88,4 +67,5 @@ def _plot_values(results: Results, measure: Measure, settings: Sequence[Setting]
         x=values.mean(axis=1), y=list(range(len(values))), mode="markers", marker=means,
         hovertemplate="Mean: %{x:.4~g}<extra></extra>",
     )  # fmt: skip
-    return chart, name, "Each dot is a seed, and the bar is their mean."
+    rows_layout(chart, [setting.label for setting in settings])
+    return Chart(measure.name, f"{name}, seed by seed", chart, "Each dot is a seed, and the bar is their mean.")

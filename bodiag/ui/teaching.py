@@ -34,6 +34,17 @@ def go_to(name: str | None = None) -> None:
     st.session_state.update(opening | typed | rest)
 
 
+def pick_lesson(titles: dict[str, str]) -> str:
+    """The address holds the lesson's name. A bound widget would put its title there, which may be reworded."""
+    if "lesson" not in st.session_state and st.query_params.get("lesson") in titles:
+        st.session_state.lesson = st.query_params["lesson"]
+    numbered = {name: f"{number}\\. {title}" for number, (name, title) in enumerate(titles.items(), 1)}
+    name: str = st.radio("Lesson", list(titles), format_func=numbered.__getitem__, key="lesson", on_change=go_to)
+    if st.query_params.get("lesson") != name:
+        st.query_params["lesson"] = name
+    return name
+
+
 def pick_setting(settings: list[Setting], side: str) -> Setting:
     """One of the lesson's settings, with any options that the reader types on top."""
     labels = {setting.label: setting for setting in settings}

@@ -56,7 +56,7 @@ class Lesson:
     correction: str = ""  # where the source has a fact wrong
 
     def __post_init__(self) -> None:
-        labels = [self.name_of(setting) for setting in self.settings]
+        labels = [(setting.label, setting.problem) for setting in self.settings]
         stray = [s.label for rule in self.rules for s in rule.settings if s not in self.settings]
         if len(set(labels)) < max(len(labels), 2) or stray:
             raise ValueError(f"{self.name} needs two or more settings, labelled apart, with all that its rules use.")
@@ -65,10 +65,12 @@ class Lesson:
     def rules(self) -> list[Rule]:
         return [rule for claim in self.claims for rule in claim.rules]
 
-    def name_of(self, setting: Setting) -> str:
-        """Its label, with its problem where the lesson has several."""
-        several = len({each.problem for each in self.settings}) > 1
-        return f"{setting.label} on {setting.problem}" if several else setting.label
+    @property
+    def problems(self) -> list[str]:
+        return list(dict.fromkeys(setting.problem for setting in self.settings))
+
+    def settings_on(self, problem: str) -> list[Setting]:
+        return [setting for setting in self.settings if setting.problem == problem]
 
     def measures(self, setting: Setting) -> list[Measure]:
         """The best loss, and whatever the rules measure on this setting's problem."""

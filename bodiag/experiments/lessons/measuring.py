@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import orjson
 
+from bodiag import text
 from bodiag.diagnostics import diagnose
 from bodiag.diagnostics.results import Record
 from bodiag.errors import InputError
@@ -19,6 +20,7 @@ from bodiag.experiments.lessons.measures import Measure
 from bodiag.experiments.lessons.settings import Setting
 from bodiag.experiments.parallel import spread
 from bodiag.experiments.store import write_whole
+from bodiag.experiments.tables import Table
 from bodiag.run import Run
 from bodiag.space import Array
 
@@ -95,6 +97,20 @@ class Results:
     @cached_property
     def claims(self) -> list[ClaimResult]:
         return [claim.judge(self.values, self.lesson.name, len(self.seeds)) for claim in self.lesson.claims]
+
+    def table(self, problem: str) -> Table:
+        """Each setting's mean of each measure; for a yes-or-no measure, its count of seeds."""
+        settings = self.lesson.settings_on(problem)
+        measures = self.lesson.measures(settings[0])
+
+        def cell(measure: Measure, setting: Setting) -> str:
+            values = self.values(measure, setting)
+            if np.isnan(values).any():
+                return "–"
+            return f"{values.sum():.0f} of {len(values)}" if measure.yes_or_no else text.number(values.mean(), 3)
+
+        names = [m.name[0].upper() + m.name[1:] if m.yes_or_no else f"Mean {m.name}" for m in measures]
+        return Table(["Setting", *names], [[s.label, *(cell(m, s) for m in measures)] for s in settings])
 
     def save(self) -> None:
         content = {name: getattr(self, name) for name in ("seeds", "figures", "example", "sketches")}

@@ -21,7 +21,9 @@ LESSON = Lesson(
         "whole interval must fit inside a margin chosen beforehand, here one validation error."
     ),
     correction=(
-        "The post says that PI explores more than EI. At small ξ it is the other way round: EI always grows with the "
+        "These settings keep the post's unscaled incumbent, which lies far above every prediction: PI is then near 1 "
+        "for most candidates, and ξ barely matters. Type incumbent=transformed to see them without that fault. The "
+        "post also says that PI explores more than EI. At small ξ it is the other way round: EI always grows with the "
         "spread, whereas PI falls with it wherever the predicted mean already beats the best."
     ),
     settings=[PI, EI, LOG_EI, MARGIN, RAW_EI],

@@ -22,7 +22,11 @@ LESSON = Lesson(
         "tuning procedure can only pick from what it is offered, so check its grid. The two rules of thumb differ by "
         "6%."
     ),
-    settings=[CROSS_VALIDATED, SCOTT, SILVERMAN],
+    correction=(
+        "What that grid offers depends on the scale. On standardised values, whose deviation is 1, every entry is 1. "
+        "Here values lie between 0 and 1, so narrower ones are on offer. “Bandwidth 1” shows what the post describes."
+    ),
+    settings=[CROSS_VALIDATED, SCOTT, SILVERMAN, LATER_TPE.but("Bandwidth 1", bw_method=1.0)],
     claims=[
         Claim(
             "C13",

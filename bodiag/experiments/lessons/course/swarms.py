@@ -23,6 +23,10 @@ LESSON = Lesson(
         "Beating another method does not show that your change helped. The test for that is the same method without "
         "the change. Use several problems too: a ranking on one often turns over on the next."
     ),
+    correction=(
+        "The ranking depends on details that the paper leaves open. QPSO's steps shrink on a schedule, which here ends "
+        "with the run; type iterations=100 to stretch it to the paper's longest run."
+    ),
     settings=[setting for trio in zip(QPSO, IMPROVED, PLAIN, strict=True) for setting in trio],
     claims=[
         Claim(

@@ -1,0 +1,226 @@
+"""Workers, clusters, and a folder that keeps runs through every kind of stop."""
+
+import errno
+import json
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+from contextlib import ExitStack
+from pathlib import Path
+
+import psutil
+import pytest
+
+import bodiag
+from bodiag import InputError, Problem
+from bodiag.experiments.parallel import spread
+from tests import browsing
+from tests.experiments.helpers import BOWL, SPACE, Sampler, without_timing
+
+MINE = """
+import os, time, numpy as np
+from scale import SCALE
+
+class Mine:
+    def __init__(self, space, seed, nap=0.0):
+        self.space, self.rng = space, np.random.default_rng(seed + SCALE)
+        with open(os.environ["STARTED"], "a") as log:
+            print(os.getpid(), file=log)
+        print("chatter")
+        time.sleep(nap)
+
+    def ask(self):
+        return self.space.sample(self.rng, 1)[0]
+
+    def tell(self, config, loss):
+        pass
+"""
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    """A user's folder, with an optimiser that logs the process of each run that it starts."""
+    home = tmp_path / "home"
+    home.mkdir()
+    (home / "mine.py").write_text(MINE)
+    (home / "scale.py").write_text("SCALE = 7\n")
+    monkeypatch.setenv("STARTED", str(tmp_path / "started"))
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
+    monkeypatch.chdir(home)
+    return home
+
+
+def started():
+    log = Path(os.environ["STARTED"])
+    return [int(pid) for pid in log.read_text().split()] if log.exists() else []
+
+
+def start(*flags, nap=0.0):
+    command = [
+        "compare",
+        "--problem",
+        "sphere",
+        "--generator",
+        f"mine:Mine nap={nap}",
+        "--seeds",
+        "6",
+        "--trials",
+        "12",
+    ]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True, "start_new_session": True}
+    return subprocess.Popen([sys.executable, "-m", "bodiag", *command, "--json", *flags], **pipes)
+
+
+def result_of(process):
+    out, errors = process.communicate(timeout=180)
+    assert process.returncode == 0, errors
+    return without_timing(json.loads(out))
+
+
+def wait_until(condition):
+    for _ in range(6000):
+        if condition():
+            return
+        time.sleep(0.02)
+    raise AssertionError("it never happened")
+
+
+def kept(folder):
+    return list(folder.glob("out/sphere/Mine*/seed-*.jsonl"))
+
+
+def test_a_killed_worker_changes_nothing(folder):
+    alone = result_of(start("--jobs", "1", nap=0.2))
+    process = start("--jobs", "2", nap=0.2)
+    wait_until(lambda: len(started()) > 7)
+    assert started()[-1] != process.pid
+    os.kill(started()[-1], signal.SIGKILL)
+    assert result_of(process) == alone
+
+
+def test_a_dask_cluster_gives_the_same_with_a_worker_killed_midway(folder, tmp_path):
+    alone = result_of(start("--jobs", "1", nap=0.3))
+    port, dask = browsing.free_port(), [sys.executable, "-m", "dask"]
+    quiet = {"cwd": tmp_path, "stderr": subprocess.DEVNULL, "stdout": subprocess.DEVNULL}  # it cannot import `mine`
+    local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    with ExitStack() as stack:
+        stack.enter_context(browsing.listening([*dask, "scheduler", "--port", port, *local], port, **quiet))
+        command = [*dask, "worker", f"tcp://127.0.0.1:{port}", "--nthreads", "1", "--no-nanny", *local]
+        workers = {
+            worker.pid: worker for worker in (stack.enter_context(subprocess.Popen(command, **quiet)) for _ in "ab")
+        }
+        for worker in workers.values():
+            stack.callback(worker.kill)
+        process = start("--scheduler", f"tcp://127.0.0.1:{port}", nap=0.3)
+        wait_until(lambda: len(started()) > 7 or process.poll() is not None)
+        workers[started()[-1]].kill()
+        assert result_of(process) == alone
+    assert set(started()[6:]) == set(workers)
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+def test_a_stopped_command_keeps_its_runs_and_goes_on_from_them(folder, stop):
+    process = start("--jobs", "2", "--out", "out", nap=0.4)
+    wait_until(lambda: len(kept(folder)) >= 2)
+    children = psutil.Process(process.pid).children()
+    (os.killpg if stop == signal.SIGINT else os.kill)(process.pid, stop)  # a terminal sends Ctrl-C to all of them
+    errors = process.communicate(timeout=60)[1]
+    wait_until(lambda: not any(c.is_running() and c.status() != psutil.STATUS_ZOMBIE for c in children))
+    if stop == signal.SIGINT:
+        assert process.returncode == 130 and "of 12 runs are kept in out" in errors and "Traceback" not in errors
+    before, finished = len(started()), len(kept(folder))
+    assert finished < 6
+    result_of(start("--jobs", "1", "--out", "out", nap=0.4))
+    assert len(started()) - before == 6 - finished
+
+
+def test_kept_runs_are_reused_until_the_code_changes(folder):
+    first = result_of(start("--out", "out"))
+    (folder / "mine.py").write_text(f"# A comment changes nothing.\n{MINE}")
+    kept(folder)[0].write_text(kept(folder)[0].read_text()[:900])
+    assert result_of(start("--out", "out")) == first
+    assert len(started()) == 7
+    (folder / "scale.py").write_text("SCALE = 8\n")
+    assert result_of(start("--out", "out")) != first
+    assert len(started()) == 13
+
+
+def test_a_script_s_own_classes_reach_workers(folder):
+    script = f"""{MINE}
+import bodiag
+problem = bodiag.Problem(bodiag.Space(bodiag.Float("x", 0, 1)), lambda config: config["x"])
+one, two = (bodiag.compare(problem, [Mine], 3, 5, jobs=jobs).headline for jobs in (1, 2))
+assert one == two
+"""
+    (folder / "script.py").write_text(script)
+    subprocess.run([sys.executable, "script.py"], check=True, capture_output=True)
+    assert started()[0] not in started()[3:]
+
+
+def shifted(shift):
+    return Problem(SPACE, lambda config: abs(config["x"] - shift))
+
+
+@pytest.mark.parametrize(
+    "change", [{"trials": 6}, {"generators": {"mine": (Sampler, {"low": 0})}}, {"problem": shifted(0.5)}]
+)
+def test_a_changed_setting_never_gets_stale_runs(tmp_path, change):
+    usual = {"problem": shifted(0), "generators": {"mine": Sampler}, "seeds": 2, "trials": 5, "jobs": 1}
+    bodiag.compare(**usual, out=tmp_path)
+    kept, fresh = (bodiag.compare(**usual | change, out=out).to_dict() for out in (tmp_path, None))
+    assert without_timing(kept) == without_timing(fresh)
+
+
+def test_a_changed_table_is_another_problem_and_an_unchanged_one_is_not(tmp_path):
+    def runs_reused(best):
+        (tmp_path / "table.csv").write_text(f"x,loss\n1,{best}\n2,0.5\n3,0.7\n")
+        seen = []
+        bodiag.compare(tmp_path / "table.csv", "tpe", 2, 5, out=tmp_path, progress=lambda done, _: seen.append(done))
+        return seen[0]
+
+    assert [runs_reused(0.1), runs_reused(0.1), runs_reused(0.2)] == [0, 4, 0]
+
+
+def test_a_full_disk_is_named_and_leaves_only_whole_runs(tmp_path, monkeypatch):
+    write, room = Path.write_bytes, iter(range(7))
+
+    def filling(path, data):
+        if next(room, None) is None:
+            write(path, data[:40])
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+        return write(path, data)
+
+    monkeypatch.setattr(Path, "write_bytes", filling)
+    with pytest.raises(InputError, match=r"No space left on device\. 3 of 8 runs are kept"):
+        bodiag.compare(BOWL, [Sampler], 4, 5, jobs=1, out=tmp_path)
+    assert [len(bodiag.load(file)) for file in tmp_path.rglob("*.jsonl")] == [5, 5, 5]
+    assert not list(tmp_path.rglob("*.part"))
+
+
+def nap(seconds, pulse):
+    time.sleep(seconds)
+    return os.getpid()
+
+
+def test_workers_join_only_when_enough_work_is_left():
+    def processes(tasks):
+        seen = set()
+        spread(tasks, lambda index, pid: seen.add(pid))
+        return seen
+
+    assert processes([(nap, 0)] * 20) == {os.getpid()}
+    many = processes([(nap, 0.2)] * 10)
+    assert os.getpid() in many and (len(many) > 1 or os.cpu_count() == 1)
+
+
+def test_what_cannot_be_sent_or_keeps_crashing_is_explained():
+    lock = threading.Lock()
+    with pytest.raises(InputError, match="cannot be sent to workers"):
+        bodiag.compare(Problem(SPACE, lambda config: lock.locked()), [Sampler], 2, 2, jobs=2)
+    with pytest.raises(InputError, match="died twice"):
+        spread([(lambda code, pulse: os._exit(code), 1)], print, jobs=2)
+    with pytest.raises(InputError, match="either jobs or a scheduler"):
+        spread([], print, jobs=2, scheduler="tcp://127.0.0.1:1")
