@@ -39,7 +39,7 @@ class Scale:
     bars: tuple[float, ...]
 
 
-def gain_scale(gains: Sequence[float], measure: Callable[[Trace], float] = lambda trace: trace.gain) -> Scale:
+def gain_scale(gains: Sequence[float], measure: Callable[[Trace], float]) -> Scale:
     """A run is broken if it keeps under a quarter of the usual gain's logarithm.
 
     A lone run passes if it keeps most of it, or matches the control run that has its seed.
@@ -142,7 +142,7 @@ def conclude(
     if worst.blind:
         seen = f"{label[0].upper()}{label[1:]}, it proposed the very same trials wherever the optimum lay."
     if worst.status == "warn":
-        seen += " The runs vary too much to call that a defect."
+        seen += " That is not clear enough to call a defect."
     return Outcome(
         worst.status, seen, expected, causes[label], worst.examples, evidence=evidence, p_value=worst.p_value
     )

@@ -190,6 +190,10 @@ class Trace:
         """The second half of the trials."""
         return slice(len(self.trials) // 2, None)
 
+    @property
+    def last_third(self) -> slice:
+        return slice(len(self.trials) * 2 // 3, None)
+
     @cached_property
     def rarity(self) -> Array:
         """On a bowl of two parameters, the chance that a random trial beats each of these."""
@@ -201,6 +205,11 @@ class Trace:
         best = np.sort(self.rarity)[: max(len(self.trials) // 10, 1)]
         by_chance = (np.arange(len(best)) + 0.5) / len(self.trials)
         return float(np.exp(np.log(by_chance / best).mean()))
+
+    @cached_property
+    def late_gain(self) -> float:
+        """The same for all trials of its second half. It stays high in a search that stalls near the optimum."""
+        return float(np.exp(-np.log(self.rarity[self.late]).mean() - 1))
 
     def values(self, name: str) -> list[Any]:
         """One parameter over the trials in which it was active."""

@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Callable, Generator, Iterable, Sequence
 from dataclasses import dataclass
+from statistics import median
 from typing import TypeVar
 
 import numpy as np
@@ -18,6 +19,7 @@ Steps = Generator[Sequence[Experiment], list[Trace], T]
 #: The chance of a false failure that each statistical test allows itself, each time that it looks.
 ALPHA = 0.002
 PILOTS = 3
+_LENGTHS = (100, 130, 160, HORIZON)
 SQUARE = Space(Float("x", 0, 1), Float("y", 0, 1))
 
 
@@ -30,7 +32,7 @@ class Outcome:
     expected: str = ""
     cause: str = ""
     traces: Sequence[Trace] = ()
-    shows: str = "trace.gain"  # an expression whose value, for each of the traces, shows the trouble
+    shows: str = "trace.gain, trace.late_gain"  # an expression whose value, for each of the traces, shows the trouble
     evidence: Evidence | None = None
     p_value: float | None = None
     parameter: str | None = None
@@ -42,6 +44,18 @@ class Probe(Experiment):
     """An experiment that only builds the optimiser and asks once, to learn whether it supports a space."""
 
     trials: int = 1
+
+
+@dataclass(frozen=True)
+class Pace:
+    """How long this optimiser's runs need to be, which gain of a `Trace` suits it, and that gain in ordinary runs."""
+
+    length: int
+    measure: str
+    gains: list[float]
+
+    def gain(self, trace: Trace) -> float:
+        return float(getattr(trace, self.measure))
 
 
 class Lab:
@@ -66,18 +80,15 @@ class Lab:
     def pilots(self, count: int = PILOTS) -> Steps[list[Trace]]:
         return (yield [self.ordinary(number) for number in range(count)])
 
-    def pace(self) -> Steps[tuple[int, list[float]]]:
-        """How long a run must be for this optimiser to leave random search well behind, and its gains by then."""
+    def pace(self) -> Steps[Pace]:
+        """The shortest runs in which this optimiser leaves random search well behind, or does nearly its best."""
         pilots = yield from self.pilots()
-
-        def gains(length: int) -> list[float]:
-            return [pilot.first(length).gain for pilot in pilots]
-
-        lengths = (100, 130, 160, HORIZON)
-        enough = (length for length in lengths if np.median(gains(length)) > 7 and min(gains(length)) > 2.5)
-        best = max(np.median(gains(length)) for length in lengths)
-        length = next(enough, None) or next(length for length in lengths if np.median(gains(length)) > 0.75 * best)
-        return length, gains(length)
+        gain, late_gain = median(pilot.gain for pilot in pilots), median(pilot.late_gain for pilot in pilots)
+        measure = "late_gain" if gain < 5 and late_gain > 2 * gain else "gain"
+        paces = [Pace(n, measure, [getattr(pilot.first(n), measure) for pilot in pilots]) for n in _LENGTHS]
+        enough = [pace for pace in paces if median(pace.gains) > 7 and min(pace.gains) > 2.5]
+        best = max(median(pace.gains) for pace in paces)
+        return (enough or [pace for pace in paces if median(pace.gains) > 0.75 * best])[0]
 
     def supported(self, *groups: Sequence[Parameter] | Parameter) -> Steps[list[Parameter]]:
         """Those of these parameters, or groups of them, whose kinds the optimiser takes."""

@@ -1,6 +1,7 @@
 """It beats random search on a bowl of two floats within 200 trials.
 
-Null: at least nine runs in ten reach a gain of 1.5. It fails when five of ten do not (binomial test).
+Null: at least nine runs in ten reach a gain of 1.5, or a late gain of 2.5. It fails when five of ten do not
+(binomial test).
 """
 
 from statistics import median
@@ -12,16 +13,17 @@ from bodiag.checks.experiment import HORIZON
 from bodiag.checks.lab import PILOTS, SQUARE, Lab, Outcome, Steps, typical
 from bodiag.checks.landscapes import Bowl
 
-ENOUGH, CLEAR = 1.5, 3.0
+ENOUGH, LATE_ENOUGH, CLEAR = 1.5, 2.5, 3.0
 
 
 def examine(lab: Lab) -> Steps[Outcome]:
-    length, _ = yield from lab.pace()
+    pace = yield from lab.pace()
     for count in (PILOTS, 6, 10):
-        traces = yield [lab.ordinary(number, length if count == PILOTS else HORIZON) for number in range(count)]
+        traces = yield [lab.ordinary(number, pace.length if count == PILOTS else HORIZON) for number in range(count)]
         gains = [trace.gain for trace in traces]
-        misses = sum(gain < ENOUGH for gain in gains)
-        if misses >= 5 or sorted(gains)[count // 6] >= CLEAR:
+        scores = sorted(max(trace.gain, trace.late_gain * ENOUGH / LATE_ENOUGH) for trace in traces)
+        misses = sum(score < ENOUGH for score in scores)
+        if misses >= 5 or scores[count // 6] >= CLEAR:
             break
     example = typical(traces, lambda trace: trace.gain)
     evidence = gain_evidence({f"{len(example.trials)} trials on a bowl": gains})
@@ -31,7 +33,7 @@ def examine(lab: Lab) -> Steps[Outcome]:
     )
     expected = "a gain well above 1×: its best trials should be far rarer than random search's."
     if misses < 5:
-        cause = "a long warm-up, a large population, or steps that shrink too early or not at all."
+        cause = "it learns, but slowly or not for long: a long warm-up, or steps or kernels that shrink too early."
         return Outcome("pass" if median(gains) >= 2 else "warn", seen, expected, cause, [example], evidence=evidence)
 
     x, y = example.experiment.bowl.at

@@ -5,7 +5,8 @@ Null: a run's first trials hold a given value at least one time in ten, which 60
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -18,33 +19,27 @@ from bodiag.space import Choice, Int, Space
 
 SEEDS, OPENING = 60, 5
 LEVELS: dict[str, Sequence[Any]] = {"count": (1, 2, 3, 4), "kind": ("a", "b", "c", "d"), "odd": (3, 5, 7, 9)}
-_RIVALS = ("position-bias", "every-parameter")
+ENDS = (3, 0)
+#: From a level and a run's number to a bowl whose optimum has every discrete parameter at that level.
+Toward = Callable[[int, int], Experiment]
 
 
 def examine(lab: Lab) -> Steps[Outcome]:
     discrete = yield from lab.supported(Int("count", 1, 4), Choice("kind", LEVELS["kind"]), Int("odd", 3, 9, step=2))
     if not discrete:
         return Outcome("skipped", "It supports neither integers nor categories.")
-    space = Space(SQUARE["x"], *discrete, SQUARE["y"])
-    length, _ = yield from lab.pace()
-    length = min(length, 150)
+    space, length = Space(SQUARE["x"], *discrete, SQUARE["y"]), min((yield from lab.pace()).length, 150)
 
-    def toward(level: int, number: int, trials: int = length) -> Experiment:
-        return Experiment(Bowl(space, (0.4, *[(level + 0.5) / 4] * len(discrete), 0.6)), lab.seed(number), trials)
+    def toward(level: int, number: int) -> Experiment:
+        bowl = Bowl(space, (0.4, *[(level + 0.5) / 4] * len(discrete), 0.6))
+        return Experiment(bowl, lab.seed(number + 100 * level), length)
 
-    traces = yield [toward(3, 3), toward(0, 0)]
-    ends = {3: traces[:1], 0: traces[1:]}
-    for seeds in (12, SEEDS):
-        if missing := _missing(traces):
-            traces += yield [toward(missing[0][1], 10 + number, OPENING) for number in range(seeds)]
-    if missing := _missing(traces):  # a last chance, with the optimum at that very value
-        name, level = missing[0]
-        traces += yield [toward(level, number) for number in (4, 5)]
-    traces = list({trace.experiment: trace for trace in traces}.values())
-    counts = {f"{name} = {LEVELS[name][level]}": [count] for (name, level), count in _counts(traces).items()}
-    evidence = Evidence("times proposed", counts, counts=True)
+    traces = yield from _hunt(toward)
+    counts = _counts(traces)
+    bars = {f"{name} = {LEVELS[name][level]}": [count] for (name, level), count in counts.items()}
+    evidence = Evidence("times proposed", bars, counts=True)
     if missing := _missing(traces):
-        name, level = missing[0]
+        name, level = missing
         return Outcome(
             "fail",
             f"It never proposed {name} = {LEVELS[name][level]!r}, one of {list(LEVELS[name])}, in "
@@ -56,33 +51,47 @@ def examine(lab: Lab) -> Steps[Outcome]:
             evidence,
             0.9**SEEDS,
             name,
-            unless=("position-bias",) if _counts(traces)[name, 3 - level] == 0 else (),
+            unless=() if any(counts[name, end] for end in ENDS) else ("position-bias",),
         )
-
-    for level, runs in ends.items():
-        for name in (p.name for p in discrete):
-            value = LEVELS[name][level]
-            for count in (3, 6, 9):
-                if any(value in trace.values(name)[trace.late] for trace in runs):
-                    break
-                runs = yield [toward(level, level + 100 * number) for number in range(count)]
-                dropped = [trace for trace in runs if _dropped(trace, name, value)]
-                if len(dropped) >= 4 and not any(value in trace.values(name)[trace.late] for trace in runs):
-                    return Outcome(
-                        "fail",
-                        f"With the optimum at {name} = {value!r}, it never proposed that value in the second half of "
-                        f"{count} runs, although in {len(dropped)} of them its best early trial had it.",
-                        "every value, also after warm-up.",
-                        "the model's proposals use an exclusive bound or truncate, although warm-up's do not.",
-                        dropped[:1],
-                        f"sorted(set(trace.values({name!r})[trace.late]))",
-                        evidence,
-                        0.2 ** len(dropped),
-                        name,
-                        unless=_RIVALS,
-                    )
+    for level in ENDS:
+        for p in discrete:
+            if outcome := (yield from _abandoned(toward, p.name, level)):
+                return replace(outcome, evidence=evidence)
     seen = "It proposed every integer and category, the ends included."
-    return Outcome("pass", seen, traces=ends[3], evidence=evidence, parameter=discrete[0].name)
+    return Outcome("pass", seen, traces=traces[:1], evidence=evidence, parameter=discrete[0].name)
+
+
+def _hunt(toward: Toward) -> Steps[list[Trace]]:
+    """Add runs while some value is missing: openings of many seeds, and last two whole runs drawn to that value."""
+    traces = yield [toward(level, 0) for level in ENDS]
+    for numbers, whole in ((range(10, 22), False), (range(22, 10 + SEEDS), False), (range(1, 3), True)):
+        if missing := _missing(traces):
+            runs = [toward(missing[1], number) for number in numbers]
+            traces += yield runs if whole else [run.but(trials=OPENING) for run in runs]
+    return traces
+
+
+def _abandoned(toward: Toward, name: str, level: int) -> Steps[Outcome | None]:
+    """A failure, if warm-up finds this value best and yet no run proposes it later."""
+    value = LEVELS[name][level]
+    for count in (1, 3, 6, 9):
+        traces = yield [toward(level, number) for number in range(count)]
+        if any(value in trace.values(name)[trace.last_third] for trace in traces):
+            return None
+        if len(dropped := [trace for trace in traces if _was_best(trace, name, value)]) >= 4:
+            return Outcome(
+                "fail",
+                f"With the optimum at {name} = {value!r}, it never proposed that value in the last third of "
+                f"{count} runs, although in {len(dropped)} of them its best early trial had it.",
+                "every value, also after warm-up.",
+                "the model's proposals use an exclusive bound or truncate, although warm-up's do not.",
+                dropped[:1],
+                f"sorted(set(trace.values({name!r})[trace.last_third]))",
+                p_value=0.2 ** len(dropped),
+                parameter=name,
+                unless=("position-bias", "every-parameter"),
+            )
+    return None
 
 
 def _counts(traces: Sequence[Trace]) -> dict[tuple[str, int], int]:
@@ -92,12 +101,12 @@ def _counts(traces: Sequence[Trace]) -> dict[tuple[str, int], int]:
     return {(name, level): seen[name, value] for name in names for level, value in enumerate(LEVELS[name])}
 
 
-def _missing(traces: Sequence[Trace]) -> list[tuple[str, int]]:
-    return [key for key, count in _counts(traces).items() if not count]
+def _missing(traces: Sequence[Trace]) -> tuple[str, int] | None:
+    return next((key for key, count in _counts(traces).items() if not count), None)
 
 
-def _dropped(trace: Trace, name: str, value: Any) -> bool:
-    """Whether it had this value in the best of the trials up to the last that had it."""
+def _was_best(trace: Trace, name: str, value: Any) -> bool:
+    """Whether the best trial so far had this value when it was last proposed."""
     values = trace.values(name)
     tried = [trial for trial, other in enumerate(values) if other == value]
     return bool(tried) and values[int(np.argmin(trace.losses[: max(tried[-1] + 1, 10)]))] == value

@@ -15,7 +15,7 @@ SUSPICIOUS = 0.55  # random search has 0.5
 
 def badness(trace: Trace) -> float:
     """The share of random trials that beat one of its last third, on average."""
-    return float(trace.rarity[-len(trace.trials) // 3 :].mean())
+    return float(trace.rarity[trace.last_third].mean())
 
 
 def examine(lab: Lab) -> Steps[Outcome]:

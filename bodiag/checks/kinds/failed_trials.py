@@ -24,10 +24,10 @@ def completing(trace: Trace) -> float:
 
 
 def examine(lab: Lab) -> Steps[Outcome]:
-    length, gains = yield from lab.pace()
+    pace = yield from lab.pace()
 
     def failing(told: Literal["nan", "inf", "high"], number: int) -> Experiment:
-        return lab.ordinary(number, length).but(failures=told)
+        return lab.ordinary(number, pace.length).but(failures=told)
 
     changes = {"when told NaN": partial(failing, "nan"), "when told infinity": partial(failing, "inf")}
     control = partial(failing, "high")
@@ -50,7 +50,7 @@ def examine(lab: Lab) -> Steps[Outcome]:
             evidence,
             worst.p_value,
         )
-    found = yield from contrasts(changes, control, gain_scale(gains))
+    found = yield from contrasts(changes, control, gain_scale(pace.gains, pace.gain))
     if all(result.status == "pass" for result in found.values()):
         return Outcome("pass", f"{seen}, and it still converged.", traces=worst.examples, evidence=evidence)
     return conclude(found, (_CONTROL, []), "", "the same gain.", dict.fromkeys(changes, cause))

@@ -20,16 +20,16 @@ _CHANGES = {
 
 
 def examine(lab: Lab) -> Steps[Outcome]:
-    length, gains = yield from lab.pace()
+    pace = yield from lab.pace()
 
     def distorted(scale: float, shift: float, number: int) -> Experiment:
-        return lab.ordinary(number, length).but(scale=scale, shift=shift)
+        return lab.ordinary(number, pace.length).but(scale=scale, shift=shift)
 
     changes = {label: partial(distorted, scale, shift) for label, (scale, shift, _) in _CHANGES.items()}
-    found = yield from contrasts(changes, partial(lab.ordinary, trials=length), gain_scale(gains))
+    found = yield from contrasts(changes, partial(lab.ordinary, trials=pace.length), gain_scale(pace.gains, pace.gain))
     return conclude(
         found,
-        ("with losses below 1", gains),
+        ("with losses below 1", pace.gains),
         "It worked on tiny, huge, shifted and negative losses.",
         "the same gain, since the order of the trials is the same.",
         {label: f"{cause} Rank or standardise the losses first." for label, (_, _, cause) in _CHANGES.items()},

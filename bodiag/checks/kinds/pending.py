@@ -28,13 +28,13 @@ def duplicated(trace: Trace) -> float:
 
 
 def examine(lab: Lab) -> Steps[Outcome]:
-    length, gains = yield from lab.pace()
+    pace = yield from lab.pace()
 
     def batched(number: int) -> Experiment:
-        return lab.ordinary(number, min(length // BATCH, 16) * BATCH).but(order="batches")
+        return lab.ordinary(number, min(pace.length // BATCH, 16) * BATCH).but(order="batches")
 
     def lagged(number: int) -> Experiment:
-        return lab.ordinary(number, length).but(order="lagged")
+        return lab.ordinary(number, pace.length).but(order="lagged")
 
     traces = (yield [batched(0), lagged(0)])[:1]
     if duplicated(traces[0]) > TOO_MANY / 2:
@@ -58,10 +58,12 @@ def examine(lab: Lab) -> Steps[Outcome]:
         expected = "each loss to count for the config that comes with it, whatever the order of the tells."
         return Outcome("fail", seen, expected, cause, ignoring, "trace.configs[-1]", gain_evidence(both))
     label = "with tells out of order"
-    found = yield from contrasts({label: lagged}, partial(lab.ordinary, trials=length), gain_scale(gains))
+    found = yield from contrasts(
+        {label: lagged}, partial(lab.ordinary, trials=pace.length), gain_scale(pace.gains, pace.gain)
+    )
     outcome = conclude(
         found,
-        ("with each ask answered at once", gains),
+        ("with each ask answered at once", pace.gains),
         f"It gave different points in batches of {BATCH}, and converged with tells out of order.",
         "a like gain, since only three trials were pending at a time.",
         {label: cause},

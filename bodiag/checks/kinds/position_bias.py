@@ -3,6 +3,8 @@
 Null: it does as well at one place as at another (rank test).
 """
 
+from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from statistics import median
 
@@ -24,14 +26,18 @@ _CAUSES = {
 }
 
 
-def success(trace: Trace) -> float:
-    """The gain; but at most 1 if no trial came near the optimum in some parameter, which random search would."""
-    nearest = np.abs(trace.units - trace.experiment.bowl.at).min(axis=0)
-    return min(trace.gain, 1.0) if nearest.max() > 0.04 else trace.gain
+def _reach(trace: Trace) -> float:
+    """The gain; but at most 0.5 if no trial came near the optimum in some parameter, which random search would."""
+    return trace.gain if _came_near(trace, slice(None)) else min(trace.gain, 0.5)
+
+
+def _came_near(trace: Trace, trials: slice) -> bool:
+    return bool(np.abs(trace.units[trials] - trace.experiment.bowl.at).min(axis=0).max() <= 0.04)
 
 
 def examine(lab: Lab) -> Steps[Outcome]:
-    length, _ = yield from lab.pace()
+    pace = yield from lab.pace()
+    length, success = pace.length, _reach if pace.measure == "gain" else pace.gain
     stepped = yield from lab.supported(Int("i", -300, 100, step=2))
     wide = Space(Float("x", -300, 100), *stepped or [Float("y", -300, 100)])
 
@@ -48,7 +54,7 @@ def examine(lab: Lab) -> Steps[Outcome]:
     places = dict(zip(_CAUSES, series, strict=True))
     centre, ordinary, *_, wide_ranges = places
     outcome = Outcome("skipped", "It clearly beats random search nowhere, so places cannot be compared.")
-    gains = yield from _gains(places[ordinary])
+    gains = yield from _gains(places[ordinary], success)
     if min(gains) >= 1.5 and median(gains) >= 4:
         others = {label: place for label, place in places.items() if label not in (centre, ordinary)}
         outcome = _conclude(
@@ -62,17 +68,21 @@ def examine(lab: Lab) -> Steps[Outcome]:
     firsts = dict(zip(fixed, (yield [places[label](0) for label in fixed]), strict=True))
     best = max(fixed, key=lambda label: success(firsts[label]))
     yardstick = places.pop(best)
-    gains = yield from _gains(yardstick)
+    gains = yield from _gains(yardstick, success)
     if median(gains) < 2:
         return outcome
     return _conclude((yield from contrasts(places, yardstick, gain_scale(gains, success))), best, gains)
 
 
-def _gains(place: Series) -> Steps[list[float]]:
+def _gains(place: Series, success: Callable[[Trace], float]) -> Steps[list[float]]:
     traces = yield [place(number) for number in range(PILOTS)]
     return [success(trace) for trace in traces]
 
 
 def _conclude(found: dict[str, Contrast], control: str, gains: list[float]) -> Outcome:
+    for label, result in found.items():  # near the bounds a sound search may be slow, but it does get there
+        gets_there = median(_came_near(trace, trace.late) for trace in result.changed) and median(result.scores) > 0.9
+        if "bounds" in label and result.status == "fail" and gets_there:
+            found[label] = replace(result, status="warn")
     passed = "It found the optimum near both bounds, and on a wide range that spans 0."
     return conclude(found, (control, gains), passed, "a like gain wherever the optimum lies.", _CAUSES)

@@ -47,8 +47,13 @@ def stuck(trace: Trace) -> bool:
     counts = np.array(visits(trace))
     in_a_row = groupby(zip(trace.configs, counts, strict=True), key=lambda pair: pair[0])
     streak = max(sum(count > 0 for _, count in group) for _, group in in_a_row)
-    late = counts[trace.late]
-    return bool(streak >= STREAK or np.mean(late > 0) >= 0.45 or np.mean(late > 1) >= 0.18)
+    # A population clones many of its members. A fault goes back to the best trial, the last, or one favourite.
+    is_best = trace.losses == np.minimum.accumulate(trace.losses)
+    is_last = np.append(False, (np.diff(trace.units, axis=0) == 0).all(axis=1))
+    is_favourite = (trace.units == trace.units[counts.argmax()]).all(axis=1)
+    late = (counts > 0)[trace.late]
+    singled_out = max(np.mean(late & kind[trace.late]) for kind in (is_best, is_last, is_favourite))
+    return bool(streak >= STREAK or late.mean() >= 0.5 or singled_out >= 0.24)
 
 
 def examine(lab: Lab) -> Steps[Outcome]:
@@ -72,6 +77,16 @@ def examine(lab: Lab) -> Steps[Outcome]:
             evidence,
             parameter="x",
             unless=("direction", "every-parameter"),
+        )
+    if median(groups["two floats"]) > 0.15:
+        return Outcome(
+            "warn",
+            f"On two floats, {median(groups['two floats']):.0%} of its trials repeated an earlier one.",
+            "a new point each time.",
+            "it goes back to earlier points, or copies them unchanged. That wastes trials unless the loss is noisy.",
+            [typical(traces, share)],
+            _SHOWS,
+            evidence,
         )
     if grid := (yield from lab.supported([Int("i", 1, 20), Int("j", 1, 20)])):
         [trace] = yield [Experiment(Bowl(Space(*grid), (0.325, 0.675)), lab.seed(0), GRID_TRIALS)]

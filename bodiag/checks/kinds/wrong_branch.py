@@ -18,7 +18,7 @@ LAYOUTS = {"better branch has more parameters": (1, 2, 1), "better branch has fe
 
 def attention(trace: Trace) -> float:
     """The share of its last third of trials that lie in the better branch."""
-    return float(np.mean([branch == "b" for branch in trace.values("branch")[-len(trace.trials) // 3 :]]))
+    return float(np.mean([branch == "b" for branch in trace.values("branch")[trace.last_third]]))
 
 
 def stuck(trace: Trace) -> bool:
@@ -27,8 +27,7 @@ def stuck(trace: Trace) -> bool:
 
 
 def examine(lab: Lab) -> Steps[Outcome]:
-    length, _ = yield from lab.pace()
-    length = min(length, 150)
+    length = min((yield from lab.pace()).length, 150)
 
     def runs(label: str, count: int) -> list[Experiment]:
         places = (round(lab.rng("wrong-branch", number).uniform(0.3, 0.7), 3) for number in range(count))
@@ -63,6 +62,7 @@ def examine(lab: Lab) -> Steps[Outcome]:
         evidence,
         p_value,
         "branch",
+        unless=("loss-scale",),
     )
 
 
