@@ -11,7 +11,7 @@ EARLY = best_after(30 * 20, "loss at iteration 20")
 LESSON = Lesson(
     "swarms",
     title="Swarms",
-    question="A paper's improved swarm beats its rival. Is that thanks to the improvement?",
+    question="Does the improved swarm win, and is that thanks to the improvement?",
     background=(
         "Thirty particles search a small network's weights for 60 iterations, and the loss is its mean squared error. "
         "Each is pulled towards its own best point and the swarm's. The improved swarm also restarts when it "
