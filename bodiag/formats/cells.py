@@ -12,7 +12,7 @@ _POINT = re.compile(r"[-+]?(\d+\.?\d*|\.\d+|[1-9]\d{0,2}(,\d{3})+(\.\d*)?)([eE][
 _COMMA = re.compile(r"[-+]?(\d+,?\d*|,\d+|[1-9]\d{0,2}(\.\d{3})+(,\d*)?)([eE][-+]?\d+)?", re.ASCII)
 _SPACED = re.compile(r"[-+]?\d{1,3}([ '’]\d{3})+([.,]\d*)?")
 _WRAPPED = re.compile(r"(?:np\.(?:float|int)\d*|tensor)\(([^(),]*)(?:,[^()]*)?\)")
-_GAP = re.compile(r"|nan|-nan|n/a|#n/a|<na>|#(div/0|num|value|ref|null)!|#name\?|[-–—]", re.IGNORECASE)
+_GAP = re.compile(r"|nan|-nan|n/a|#n/a|<na>|#(div/0|num|value|ref|null)!|#name\?|--|[-–—]", re.IGNORECASE)
 _WORDS = {"true": True, "false": False, "inf": float("inf"), "+inf": float("inf"), "-inf": float("-inf")}
 _WORDS |= {"infinity": float("inf"), "-infinity": float("-inf"), "∞": float("inf"), "-∞": float("-inf")}
 

@@ -15,7 +15,7 @@ _NUMBER = r"number|(trial|iteration|evaluation)(_?(number|num|nr|no|index|idx))?
 _COUNTER = r"iter|step|run|eval|id|index|no\.?|nr\.?|n|i|#|(trial|run|experiment|eval|config)_(id|no|number)"
 _BOOKKEEPING = (
     r"unnamed:.*|level_0|.*(?<![a-z])id|(run_|trial_|exp_|experiment_)?name|notes?|comments?|remarks?|tags?|user"
-    r"|host(name)?|worker|rank(ing)?|generation|(user|system)_attrs_.*|is_best|best_so_far|incumbent"
+    r"|host(name)?|worker|generation|(user|system)_attrs_.*|is_best|best_so_far|incumbent"
     r"|date.*|.*(?<![a-z])(time|timestamp|duration|runtime|elapsed|seconds|secs?)(_?\(?(s|sec|ms|min|seconds)\)?)?"
     r"|time_(taken|elapsed|total|spent).*|(created|started|finished|ended|updated)(_at)?"
 )
@@ -62,15 +62,15 @@ class Dialect:
 SKLEARN = Dialect(
     title="scikit-learn's cv_results_",
     tool="sklearn",
-    marks=("mean_test_.+", "param_.+"),
-    parameters="param_(.+)",
+    marks=("mean_test_.+", "params?(_.+)?|(rank|std)_test_.+"),
+    parameters="params?_(.+)",
     objectives="mean_test_(.+)",
     direction="maximize",
     number="",
     counter="",
     budget="n_resources",
     seconds="",
-    ignore=r"unnamed:.*|iter|params|(split\d+|std|rank)_.*",
+    ignore=r"unnamed:.*|iter|params|mean_(fit|score)_time|(split\d+|std|rank)_.*",
 )
 RAY = Dialect(
     title="Ray Tune's results",
@@ -84,7 +84,8 @@ RAY = Dialect(
     budget="training_iteration",
     seconds="time_total_s",
     seed="",
-    ignore=_BOOKKEEPING + "|done|pid|node_ip|logdir|experiment_tag|.*checkpoint.*|time_.*|.*_(since_restore|total)",
+    ignore=_BOOKKEEPING
+    + "|done|pid|node_ip|logdir|experiment_tag|.*checkpoint.*|time_.*|.*_since_restore|(timesteps|episodes)_total",
 )
 HYPEROPT_TRIALS = Dialect(
     title="hyperopt's Trials",
@@ -125,6 +126,14 @@ DIALECTS = (
         seconds="",
         state_codes=("running", "complete", "pruned", "failed", "waiting"),
         ignore=r"unnamed:.*|system_attrs_.*|intermediate_values_.*|distributions_.*|trial_id|duration",
+    ),
+    Dialect(
+        title="optuna-dashboard's table of trials",
+        tool="optuna",
+        marks=("number", "state", "param .+"),
+        parameters="param (.+)",
+        objectives=r"value|objective_(\d+)",
+        ignore="userattribute_.*",
     ),
     RAY,
     Dialect(

@@ -20,6 +20,7 @@ _HIGHER = _set(
 )
 _MAY_BE_NEGATIVE = _set("loss losses cost nll r2 mcc reward sharpe profit")
 _NEUTRAL = _set("score value objective target result fitness metric")
+_DERIVED = _set("std stdev stddev sd sem rank")  # of a measure, and never what is optimised
 _STAGES = _set("train training val valid validation test testing eval dev cv oof holdout best final mean avg std")
 # Words that leave a measure's direction as it is. Any other word ("gap", "reduction") may turn it round.
 _QUALIFIERS = (_STAGES - {"std"}) | _set(
@@ -50,7 +51,7 @@ def _words(name: str) -> set[str]:
 def is_measure(name: str) -> bool:
     """Whether a numeric column of this name says how good a trial was."""
     words = _words(name)
-    if words & _SETTINGS:
+    if words & (_SETTINGS | _DERIVED):
         return False
     return bool(words & (_LOWER | _HIGHER | {"score", "fitness"}) or (words & _NEUTRAL and words <= _NEUTRAL | _STAGES))
 
@@ -59,7 +60,8 @@ def is_result(name: str) -> bool:
     """Whether a numeric column of this name came out of a trial, as `train` and `best_epoch` do."""
     words = _words(name)
     staged = words & _STAGES and (words <= _STAGES or words & {"best", "final", "std", "val", "test"})
-    return is_measure(name) or bool(staged and not words & _SETTINGS)
+    derived = (words & _DERIVED and words & (_LOWER | _HIGHER | _NEUTRAL)) or words in ({"rank"}, {"ranking"})
+    return is_measure(name) or bool((staged or derived) and not words & _SETTINGS)
 
 
 def direction_of(name: str, has_negatives: bool) -> Direction | None:

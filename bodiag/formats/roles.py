@@ -99,7 +99,7 @@ class Roles:
         for name in matching(self.dialect.counter, self.free):
             if ordering.counts_up(self.table[name]):
                 return name
-        numeric = (name for name in self.unused() if self.table.is_numeric(name) and not names.is_measure(name))
+        numeric = (name for name in self.unused() if self.table.is_numeric(name) and not names.is_result(name))
         exact = (name for name in numeric if ordering.counts_up(self.table[name], exactly=True))
         return next(exact, None) if self.table.rows >= 5 and len(self.table.names) > 2 else None
 
@@ -161,8 +161,8 @@ class Roles:
         return [name for name in self.free if name not in ignored and name != self.counter]
 
     def is_setting(self, name: str) -> bool:
-        """Whether a name that usually means a result is an SVM's `cost` or a `precision` in bits, by its few values."""
-        if names.key(name) not in ("cost", "precision"):
+        """Whether a name that often means a result is a setting, such as an SVM's `cost`, by its few values."""
+        if names.key(name) not in ("cost", "precision", "rank"):
             return False
         others = any(names.is_measure(other) for other in self.table.names if other != name)
         return (

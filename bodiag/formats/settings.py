@@ -103,19 +103,13 @@ class Settings:
             raise Ambiguous("objective", "It does not say which result is the one to judge.", names)
         return likely[0]
 
-    def pick_parameters(
-        self,
-        candidates: Sequence[str],
-        likely: Sequence[str],
-        sure: bool = True,
-        aliases: Mapping[str, str] | None = None,
-    ) -> list[str]:
+    def pick_parameters(self, candidates: Sequence[str], likely: Sequence[str], sure: bool = True) -> list[str]:
         """The user's parameters, or else the `likely` ones if the reader is `sure` of them."""
         names = self.offered["parameters"] = list(dict.fromkeys([*likely, *candidates]))
         if not names:
             raise InputError("It records no parameters, so there is no search to judge.")
         if self.parameters:
-            return list(dict.fromkeys(_find("parameters", name, names, aliases) for name in self.parameters))
+            return list(dict.fromkeys(_find("parameters", name, names) for name in self.parameters))
         if not likely or not sure:
             raise Ambiguous("parameters", "It does not say which columns are parameters.", names, likely)
         return list(likely)

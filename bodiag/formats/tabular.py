@@ -24,7 +24,7 @@ def read(table: Table, settings: Settings, declared: Direction | None = None, or
         raise InputError("It holds no trials yet.")
     if export.is_export(table):
         return export.read(table, settings)
-    if dialect_of(table.names) is not SKLEARN:
+    if not (dialect_of(table.names) is SKLEARN and matching(SKLEARN.parameters, table.names)):
         literals.expand(table)
     dialect = dialect_of(table.names)
     settings.identify(dialect.title, dialect.tool)
@@ -83,7 +83,8 @@ def _objective(roles: Roles, settings: Settings) -> str:
     if not likely and roles.marked:
         likely = unused
     aliases = {short_name(pattern, name): name for name in likely}
-    objective = settings.pick_objective(unused + timings, likely, aliases)
+    named = [name for name in roles.free if name == settings.objective]
+    objective = settings.pick_objective(unused + timings + named, likely, aliases)
     del roles.free[objective]
     return objective
 
@@ -92,15 +93,15 @@ def _parameters(roles: Roles, objective: str, settings: Settings) -> tuple[dict[
     """The parameters' columns, and the seeds if configurations recur over them."""
     table, dialect = roles.table, roles.dialect
     others = {name: name for name in roles.free if not matching(dialect.index, [name])}
-    sources = others | roles.marked
+    in_full = {name: name for name in settings.parameters or () if name in roles.marked.values()}
+    sources = others | roles.marked | in_full
     likely = list(roles.marked) or [name for name in roles.unused() if roles.could_be_parameter(name)]
     seed = roles.seed([sources[name] for name in likely])
     likely = [name for name in likely if sources[name] != seed]
     unsure = not roles.marked and (dialect.mixed or (dialect.any_metrics and not names.is_measure(objective)))
-    aliases = {source: name for name, source in roles.marked.items()}
-    picked = settings.pick_parameters(list(sources), likely, not unsure, aliases)
-    left = dict.fromkeys([] if roles.marked and dialect.tool else roles.unused())
-    for name in (*picked, seed or ""):
+    picked = settings.pick_parameters(list(sources), likely, not unsure)
+    left = dict.fromkeys(others if not dialect.tool else [] if roles.marked else roles.unused())
+    for name in (*picked, seed or "", roles.counter or ""):
         left.pop(name, None)
     settings.say(f"The parameters are {listed(picked, 12)}." + (f" Left out: {listed(left, 8)}." if left else ""))
     columns = {name: _parameter(name, table[sources[name]], roles, settings) for name in picked}

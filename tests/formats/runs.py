@@ -46,6 +46,7 @@ def full_run():
         generator="tpe",
         options={"bw_method": "scott", "weights": {1: 2.0}, "$tuple": [1]},
         seed=2**64,
+        planned=100,
         reading=("A note.",),
     )
 

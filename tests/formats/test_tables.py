@@ -179,6 +179,29 @@ def test_settings_with_the_names_of_results_are_parameters():
     assert (run.objective, run.parameters) == ("error", ["x", "loss", "objective", "cost"])
 
 
+def test_a_rank_is_a_parameter_only_if_it_takes_a_few_values():
+    frame = frame_of(loss=RNG.random(12), loss_std=RNG.random(12))
+    assert bodiag.load(frame.assign(rank=[4, 8, 16] * 4)).parameters == ["x", "rank"]
+    run = bodiag.load(frame.assign(rank=frame.loss.rank()))
+    assert (run.parameters, run.values.tolist()) == (["x"], frame.loss.tolist())
+
+
+@pytest.mark.parametrize(
+    ("text", "tool"),
+    [
+        ("Number,State,Value,Param x,UserAttribute loss\n0,COMPLETE,0.5,1,9\n1,FAIL,,2,9\n", "optuna"),
+        ("params,mean_test_score,std_test_score\n{'x': 1},0.5,0.1\n{'x': 2},,0.2\n", "sklearn"),
+        (
+            "result,trial_index,arm_name,x,trial_status,generator_model\n0.5,0,0_0,1,COMPLETED,Sobol\n,1,1_0,2,FAILED,GPEI",
+            "ax",
+        ),
+    ],
+)
+def test_other_layouts_of_known_tools(text, tool):
+    run = read(text, direction="maximize")
+    assert (run.generator, run.config(0), run.values[0], run.failed.tolist()) == (tool, {"x": 1}, 0.5, [False, True])
+
+
 def test_sorted_rows_have_an_order_only_if_something_records_it():
     ranked = FRAME.sort_values("loss")
     assert bodiag.load(ranked.drop(columns="trial")).values.tolist() == FRAME.loss.tolist()  # by its index
