@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -37,17 +38,17 @@ def is_numeral(cell: str) -> bool:
     return len(numeral) < 100 and bool(_POINT.fullmatch(numeral) or _COMMA.fullmatch(numeral))
 
 
-def decimal_marks(cells: Sequence[str]) -> set[str]:
-    """The decimal marks that these cells prove: "0,5" proves a comma, whereas "1,234" proves nothing."""
+def decimal_marks(cells: Sequence[str]) -> Counter[str]:
+    """How many cells prove each decimal mark: "0,5" proves a comma, whereas "1,234" proves nothing."""
     numerals = (_numeral(cell) for cell in cells if len(cell) < 100)
-    readings = {(bool(_POINT.fullmatch(numeral)), bool(_COMMA.fullmatch(numeral))) for numeral in numerals}
-    return {"." if point else "," for point, comma in readings if point != comma}
+    readings = ((bool(_POINT.fullmatch(numeral)), bool(_COMMA.fullmatch(numeral))) for numeral in numerals)
+    return Counter("." if point else "," for point, comma in readings if point != comma)
 
 
 def parse_cells(cells: Sequence[str], decimal: str) -> list[Any]:
     """The values of one column's cells, in a file whose decimal mark is `decimal`."""
     cells = [tidy(cell) for cell in cells]
-    marks = decimal_marks(cells)
+    marks = set(decimal_marks(cells))
     if marks == {"."} or (decimal == "." and not marks and any(",000" in cell for cell in cells)):
         return [_value(cell, ".", grouped=True) for cell in cells]
     # Among decimal points, "64,128" is as likely two layers as a number, so it stays text.

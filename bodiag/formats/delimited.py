@@ -70,6 +70,8 @@ def parse_table(data: bytes, settings: Settings) -> Table:
     if end < len(data):
         settings.say(CUT_OFF)
     frame = _only_data(_parse(data[start:end], layout), layout, settings)
+    if frame.iloc[:, -1:].isna().any(axis=None) and (short := _short_rows(data[start:end], layout)):
+        settings.say(f"Rows with fewer cells than the header ({short:,}) are taken to have empty ones at the end.")
     if frame.empty:
         raise InputError("It has a header but no rows yet.")
     return Table.of_frame(frame, layout.decimal)
@@ -107,7 +109,7 @@ def _layout(data: bytes) -> _Layout:
         last += 1
         names = ["_".join(filter(None, pair)) for pair in zip_longest(header, rows[last])]
     marks = decimal_marks([cell for row in rows[last + 1 :] for cell in row])
-    comma = marks == {","} or (separator != "," and "," in marks) or (separator == ";" and not marks)
+    comma = marks[","] > marks["."] or (separator == ";" and (marks[","] or not marks["."]))
     return _Layout(separator, "," if comma else ".", unique_names(names), header, first, lines[last], rows[last + 1 :])
 
 
@@ -136,9 +138,8 @@ def _is_second_level(header: list[str], row: list[str]) -> bool:
 
 def _whole_lines(data: bytes, start: int, layout: _Layout) -> int:
     """Where the data ends, short of a last line that was cut off."""
-    if data.endswith(b"\n"):
-        return len(data)
-    end = max(data.rfind(b"\n") + 1, start)
+    ended = data.endswith(b"\n")
+    end = max(data.rfind(b"\n", 0, len(data) - ended) + 1, start)
     if data.count(b'"', start, end) % 2:  # a cell with line breaks in it, or a stray quote
         return _before_open_quote(data, start, layout.separator)
     line = data[end:].decode(errors="replace")
@@ -147,11 +148,11 @@ def _whole_lines(data: bytes, start: int, layout: _Layout) -> int:
         return len(data)
     row = rows[0][1]
     others = [other for other in layout.rows if other != row]
-    width = min(map(len, others), default=len(layout.names))
-    if line.count('"') % 2 or len(row) < width or line.endswith("\ufffd"):
+    if len(row) < min([len(layout.names), *map(len, others)]):
         return end
     above = [other[len(row) - 1] for other in others if len(other) >= len(row)]
-    return end if not line.endswith('"') and _looks_cut(row[-1], above) else len(data)
+    cut = line.count('"') % 2 or line.endswith("\ufffd") or (not line.endswith('"') and _looks_cut(row[-1], above))
+    return end if cut and not ended else len(data)
 
 
 def _before_open_quote(data: bytes, start: int, separator: str) -> int:
@@ -196,6 +197,12 @@ def _parse(body: bytes, layout: _Layout) -> pd.DataFrame:
     if extra.any():
         raise _too_long(f"Row {int(extra.argmax()) + 1:,} below the header")
     return frame.iloc[:, : len(layout.names)].set_axis(layout.names, axis=1)
+
+
+def _short_rows(body: bytes, layout: _Layout) -> int:
+    """pandas fills them up without a word. Rows with quotes in them are not counted."""
+    separator, full = layout.separator.encode(), len(layout.names) - 1
+    return sum(0 < line.count(separator) < full and b'"' not in line for line in io.BytesIO(body))
 
 
 def _too_long(where: str) -> InputError:

@@ -61,6 +61,7 @@ SAME = {
     "index and sorted": FRAME.sort_values("loss").to_csv(),
     "named trials": HEADER + "".join(f"trial {row}" for row in reversed(ROWS)),
     "cut in a row": CLEAN + "12,0.51",
+    "cut, then saved again": CLEAN + "12,0.51\n",
     "cut in the last cell": CLEAN + "12,0.5,1000.0,mean,-0.",
     "cut in a quote": CLEAN + '12,0.5,1000.0,"a\n b',
     "zeros after a crash": CLEAN + "\0" * 100,
@@ -82,6 +83,11 @@ def test_the_clean_file_is_read_exactly():
 
 def test_a_character_cut_in_half_ends_the_file():
     assert len(load_upload({"run.csv": (CLEAN + "12,0.5,1000.0,sü").encode()[:-1]})) == 12
+
+
+def test_short_rows_are_pointed_out():
+    run = read("x,y,loss\n1,2,0.5\n3,0.4\n2,1,0.3\n")
+    assert "fewer cells than the header (1)" in " ".join(run.reading)
 
 
 def test_a_stray_quote_drops_no_rows():
