@@ -258,6 +258,10 @@ class Space:
             values[:, log] = np.log(values[:, log])
         return (values - self._start) / self._width
 
+    def snap(self, unit: Array) -> Array:
+        """Rows of the unit cube, moved onto their steps, and NaN where inactive."""
+        return self.encode(self.decode(unit))
+
     def to_configs(self, values: Array) -> list[Config]:
         """Rows of values to configs of plain Python objects."""
         if self._continuous and not self.conditions:

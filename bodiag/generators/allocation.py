@@ -15,7 +15,7 @@ from bodiag.generators.branches import Branch
 from bodiag.space import Config
 
 #: Between these shares of the run, the trials kept for the leader rise from none to `_LEADER_SHARE`.
-_COMMIT_FROM, _COMMIT_BY, _LEADER_SHARE = 0.55, 0.72, 0.85
+_COMMIT_FROM, _COMMIT_BY, _LEADER_SHARE = 0.54, 0.66, 0.9
 
 _NEEDIEST = "This branch had had the fewest trials for its size."
 _LEADER = "This branch holds the best loss so far, and late in a run most trials are kept for it."

@@ -27,7 +27,7 @@ def climb(
         each, fresh = np.arange(len(moved)), rng.random(moved.shape)
         stepped = (moved[each, columns] + rng.normal(0, deviations[columns])).clip(0, 1)
         moved[each, columns] = np.where(space.categorical[columns], fresh[each, columns], stepped)
-        moved = space.encode(space.decode(np.where(np.isnan(moved), fresh, moved)))  # a move may wake a child
+        moved = space.snap(np.where(np.isnan(moved), fresh, moved))  # a move may wake a child
         scores = score(moved)
         best = scores.reshape(-1, _NEIGHBOURS).argmax(axis=1) + each[::_NEIGHBOURS]
         better = scores[best] > heights[climbing]

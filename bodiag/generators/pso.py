@@ -9,9 +9,9 @@ from bodiag.space import Array
 
 _OPTIONS = (
     *SWARM_OPTIONS,
-    Option("c1", 1.2, "The pull towards a particle's own best.", (), float, 0, 4),
-    Option("c2", 1.612, "The pull towards the swarm's best.", (), float, 0, 4),
-    Option("v_max", 0.25, "The longest step, as a share of each range.", (), float, 1e-6, 1),
+    Option("c1", 1.5, "The pull towards a particle's own best.", (), float, 0, 4),
+    Option("c2", 1.8, "The pull towards the swarm's best.", (), float, 0, 4),
+    Option("v_max", 0.2, "The longest step, as a share of each range.", (), float, 1e-6, 1),
 )
 #: The paper's v_max = 0.5 is a twentieth of a weight's range.
 _PAPER = {**PAPER, "c1": 1.612, "c2": 1.612, "v_max": 0.05}

@@ -13,7 +13,7 @@ class Qpso(Swarm):
     OPTIONS = (
         *SWARM_OPTIONS,
         ITERATIONS,
-        Option("beta_max", 1.0, "How widely particles land at the start.", (), float, 0.01, 2),
+        Option("beta_max", 0.9, "How widely particles land at the start.", (), float, 0.01, 2),
         Option("beta_min", 0.5, "How widely they land at the end.", (), float, 0.01, 2),
     )
     PRESETS: ClassVar[Presets] = {"paper": {**PAPER, "beta_max": 1.0, "beta_min": 0.5}}

@@ -18,9 +18,6 @@ from bodiag.generators.tpe import Tpe
 from bodiag.generators.transforms import TRANSFORMS
 from bodiag.space import Array, Space
 
-#: A forest favours whatever lies next to the best trial, so its candidates must range wider than TPE's.
-_STRETCH = 1.3
-
 
 class ForestModel:
     """A fitted forest with its acquisition. Rows are rows of the unit cube, NaN where a parameter is inactive.
@@ -63,7 +60,7 @@ class Smac(ModelBased):
     """Scores candidates by an acquisition function of a forest's mean and spread."""
 
     OPTIONS = (
-        *shared_options(n_samples=16, most=200, reuse=2),
+        *shared_options(n_samples=6, most=200, reuse=2),
         Option("surrogate", "ET", "Extra trees split at random; a random forest seeks the best split.", (*SPLITTERS,)),
         Option("n_trees", 10, "How many trees.", (), int, 2, 1000),
         Option("min_variance", 0.0, "The least variance that the forest may claim.", (), float, 0),
@@ -105,13 +102,20 @@ class Smac(ModelBased):
         s = self.settings
         trials = [trial for each in self._branches for trial in thinned(each.trials, s.max_points_in_model)]
         model = ForestModel(self._history, trials, branch.trials[0], s, self._tree_state)
-        if s.candidates == "good":
-            units = self._densities(branch).sample(self._rng, count, _STRETCH)
-        else:
-            units = branch.uniform(self._rng, count)
+        units = self._near_good(branch, count) if s.candidates == "good" else branch.uniform(self._rng, count)
         if s.local_search:
             tried = self._history.rows[thinned(branch.trials, s.max_points_in_model)]
-            drawn = self._space.encode(self._space.decode(units))
-            starts = [tried[:10], *(rows[model.score(rows).argsort()[-10:]] for rows in (tried, drawn))]
-            units = np.vstack([units, climb(self._space, branch, model.score, np.vstack(starts), self._rng)])
+            promising = [rows[model.score(rows).argsort()[-10:]] for rows in (tried, self._space.snap(units))]
+            peaks = climb(self._space, branch, model.score, np.vstack([tried[:10], *promising]), self._rng)
+            units = np.vstack([units, peaks])
         return model, units
+
+    def _near_good(self, branch: Branch, count: int) -> Array:
+        """Each candidate is the best of four draws by TPE's ratio, and the draws range a little wider than TPE's.
+
+        A forest is flat between trials and lowest next to the best one, so by itself it would stay there.
+        """
+        densities = self._densities(branch)
+        draws = densities.sample(self._rng, 4 * count, stretch=1.2)
+        winners = densities.score(self._space.snap(draws)).reshape(count, 4).argmax(axis=1)
+        return draws[4 * np.arange(count) + winners]

@@ -72,5 +72,5 @@ class Tpe(ModelBased):
         draw = model.sample if self.settings.candidates == "good" else branch.uniform
         units = draw(self._rng, count)
         if self.settings.fill_deactivated_value:
-            model.fill(self._space.encode(self._space.decode(units)), self._rng)
+            model.fill(self._space.snap(units), self._rng)
         return model, units
