@@ -56,7 +56,7 @@ def _generator_controls() -> dict[str, Any]:
 
 @st.dialog("Add a generator with options", width="large")
 def _add_generator() -> None:
-    name = st.selectbox("Generator", [name for name in LAUNCH.generators if name != BASELINE], key="adding")
+    name = st.selectbox("Start from", [name for name in LAUNCH.generators if name != BASELINE], key="adding")
     try:
         spec = " ".join([name, *format_settings(forms.option_widgets(LAUNCH.generators[name], f"adding-{name}"))])
     except InputError as error:

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from bodiag.errors import InputError
-from bodiag.generators import GENERATORS
+from bodiag.errors import InputError, unknown
+from bodiag.generators import GENERATORS, options_of, settings_of
 from bodiag.generators.registry import GeneratorLike
 from bodiag.problems import PROBLEMS
 
@@ -35,6 +35,7 @@ class Limits:
     seconds: float
     processes: int
     upload_mb: int
+    options: Mapping[str, int]  # those that set the memory of a single ask
 
     def require(self, trials: int, runs: int = 1, problem: str | None = None) -> None:
         """Refuse work past the limits."""
@@ -50,8 +51,16 @@ class Limits:
                 )
 
 
-ALONE = Limits(100_000, 2_000_000, 20_000, seconds=4 * 3600, processes=os.cpu_count() or 1, upload_mb=200)
-CLASSROOM = Limits(2_000, 120_000, 100, seconds=120, processes=1, upload_mb=20)
+ALONE = Limits(100_000, 2_000_000, 20_000, seconds=4 * 3600, processes=os.cpu_count() or 1, upload_mb=200, options={})
+CLASSROOM = Limits(
+    2_000,
+    120_000,
+    100,
+    seconds=120,
+    processes=1,
+    upload_mb=20,
+    options={"n_samples": 5000, "n_trees": 100, "trials_per_fit": 8, "particles": 200},
+)
 
 
 @dataclass
@@ -71,6 +80,19 @@ class Launch:
     def generators(self) -> dict[str, GeneratorLike]:
         """All that a page may offer, by name: the command line's classes, then the built-ins."""
         return {**self.classes, **{name: name for name in GENERATORS}}
+
+    def offered(self, name: str, options: Mapping[str, Any]) -> GeneratorLike:
+        """The generator of this name. An address is anyone's text, so it may give only options that are declared."""
+        if name not in self.generators:
+            raise unknown("generator", name, self.generators)
+        kind = self.generators[name]
+        declared = [option.name for option in options_of(kind)]
+        if stray := options.keys() - set(declared):
+            raise unknown(f"{name} option", min(stray), declared)
+        for option, value in settings_of(kind, **options).items():
+            if option in self.limits.options and (value or 0) > (most := self.limits.options[option]):
+                raise InputError(f"This dashboard takes {option} up to {most:,}. For more, use the bodiag command.")
+        return kind
 
 
 LAUNCH = Launch()

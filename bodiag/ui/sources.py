@@ -14,7 +14,6 @@ from bodiag.diagnostics import Diagnosis, diagnose
 from bodiag.engine import optimize
 from bodiag.errors import InputError, unknown, whole_number
 from bodiag.formats import fingerprint, load_with_choices
-from bodiag.generators import options_of, settings_of
 from bodiag.problems import PROBLEMS, Problem
 from bodiag.run import Run
 from bodiag.settings import format_settings, parse_settings
@@ -83,13 +82,7 @@ class Recipe:
         """An address is anyone's text, so it may name only built-in problems and the generators on offer."""
         if isinstance(self.problem, str) and self.problem not in PROBLEMS:
             raise unknown("problem", self.problem, PROBLEMS)
-        if self.generator not in LAUNCH.generators:
-            raise unknown("generator", self.generator, LAUNCH.generators)
-        kind = LAUNCH.generators[self.generator]
-        declared = [option.name for option in options_of(kind)]
-        if stray := self.options.keys() - set(declared):
-            raise unknown("option", min(stray), declared)
-        settings_of(kind, **self.options)
+        LAUNCH.offered(self.generator, self.options)
         whole_number("seed", self.seed, 0)
         LAUNCH.limits.require(whole_number("trials", self.trials, 1), problem=self.problem_name)
 

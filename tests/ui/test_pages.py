@@ -218,7 +218,8 @@ def test_visitors_reach_no_file_no_other_upload_and_no_work_past_the_limits(page
         "colleague.csv": "has no run",
         f"{optuna_csv} random": "There is no problem",
         "digits os:getcwd": "There is no generator",
-        "digits tpe out=run.jsonl": "There is no option",
+        "digits tpe out=run.jsonl": "There is no tpe option",
+        "digits smac n_trees=101": "n_trees up to 100",
         "digits tpe trials=2001": "at most 2,000 trials a run",
         "digits-live tpe trials=101": "at most 100 trials",
     }
