@@ -1,12 +1,13 @@
 """Start the real dashboard and drive it with Chromium; shared by the tests and the benchmark."""
 
+import http.client
 import os
 import shutil
 import socket
 import subprocess
 import sys
 import time
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 
 from playwright.sync_api import expect
 
@@ -26,7 +27,9 @@ def listening(command, port, **popen):
         try:
             for _ in range(3000):
                 assert process.poll() is None, "the server exited"
-                with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
+                with suppress(OSError), closing(http.client.HTTPConnection("127.0.0.1", port)) as connection:
+                    connection.request("HEAD", "/")
+                    connection.getresponse()
                     break
                 time.sleep(0.03)
             process.url = f"http://127.0.0.1:{port}"
