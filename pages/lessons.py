@@ -17,14 +17,16 @@ lesson, place, results = registry.lesson(name), names.index(name), teaching.stor
 
 show.title(lesson.question, f"Lesson {place + 1} of {len(names)}: {lesson.title}")
 show.say(lesson.background)
-with st.container(horizontal=True, vertical_alignment="bottom"):
+hint, controls = st.columns([5, 3] if len(lesson.problems) > 1 else [5, 1], vertical_alignment="bottom")
+with hint:
     show.note(lesson.look_for, "info")
+with controls, st.container(horizontal=True):
     problem = lesson.problems[0]
     if len(lesson.problems) > 1:
-        problem = st.selectbox("Problem", lesson.problems, key="on", bind="query-params", width=190)
+        problem = st.selectbox("Problem", lesson.problems, key="on", bind="query-params")
     about = "A lesson opens on its most ordinary seed: the one nearest to the medians of both settings."
     first = teaching.example_seed(name)
-    seed = st.number_input("Seed", 0, teaching.MAX_SEED, first, key="seed", bind="query-params", help=about, width=150)
+    seed = st.number_input("Seed", 0, teaching.MAX_SEED, first, key="seed", bind="query-params", help=about)
 
 sides = dict(zip(teaching.SIDES, st.columns(2, gap="medium"), strict=True))
 settings, sketches = {}, {}
@@ -49,8 +51,8 @@ elif results is None:
     show.note(f"This lesson has no stored results yet. Recompute it here, or run: bodiag lessons {name} --rebuild")
 if results:
     for claim in results.claims:
-        title = f"{claim.claim}, from {claim.source}: {claim.statement}"
-        show.cards([(title, claim.outcome.capitalize(), "", TONES[claim.outcome])])
+        source = f"Claim {claim.claim}, from {claim.source}"
+        show.cards([(source, claim.outcome.capitalize(), claim.statement, TONES[claim.outcome])])
         rows = [(ruling.rule, ruling.evidence, ruling.status) for ruling in claim.rules]
         show.table(["Rule, fixed beforehand", "Measured", "Outcome"], rows)
     show.heading(f"Every setting on {problem}")

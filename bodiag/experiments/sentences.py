@@ -45,7 +45,11 @@ def headline(
         f"{listed([*map(_name, winners)])} beat{'s' * (len(winners) == 1)} {listed([*map(_name, beaten)])}{setting}: "
         f"{who} ends better{whom} {_evidence(leader, beaten[0], pairs, boards)}."
     )
-    return f"{won} {_undecided(leader, rivals[0], pairs, boards, '', brief=True)}" if rivals else won
+    if not rivals:
+        return won
+    pair = between(pairs, leader, rivals[0])
+    one, other = (leader, baseline) if baseline in rivals else (pair.first, pair.second)
+    return f"{won} {_undecided(one, str(other), pairs, boards, '', brief=True)}"
 
 
 def _setting(boards: Sequence[Scoreboard]) -> str:
@@ -75,7 +79,7 @@ def _undecided(
 def _evidence(one: str, other: str, pairs: tuple[Pair, ...], boards: Sequence[Scoreboard], brief: bool = False) -> str:
     pair = between(pairs, one, other)
     probability, low, high = pair.seen_from(one)
-    corrected = f", corrected for {len(pairs)} comparisons" if len(pairs) > 1 and not brief else ""
+    corrected = "" if len(pairs) == 1 else ", corrected" if brief else f", corrected for {len(pairs)} comparisons"
     sure = (
         f"in {probability:.0%} of pairings (95% interval {low:.0%} to {high:.0%}; {p_value(pair.p_value)}{corrected})"
     )

@@ -14,19 +14,13 @@ from bodiag.plots.axes import LossAxis
 from bodiag.plots.theme import BAD, GOOD, MODEL, NEUTRAL, PALETTE, TARGET, WARN, Chart, colours, fade, figure, label
 from bodiag.space import Array
 
-_GENERATOR_COLOURS = (
-    MODEL,
-    PALETTE[4],
-    TARGET,
-    *PALETTE[6:],
-    *PALETTE[:4],
-)  # the first four of the palette are the choices'
+_GENERATOR_COLOURS = (MODEL, PALETTE[4], *PALETTE[6:], *PALETTE[:4])  # the first four are the choices'
 _VERDICTS = (
     ("Correct", GOOD, "yes"),
     ("Plausible", MODEL, "plausible"),
     ("Doubtful", WARN, "doubtful"),
     ("Wrong", BAD, "no"),
-    ("Not settled", fade(NEUTRAL, 0.55), "undecided"),
+    ("Not settled", NEUTRAL, "undecided"),
 )
 
 
@@ -152,7 +146,7 @@ def plot_verdicts(comparison: Comparison, board: Scoreboard) -> Chart:
             chart.add_bar(
                 x=counts, y=list(range(len(counts))), orientation="h", name=name, marker_color=colour, width=0.6,
                 text=[count or "" for count in counts], textposition="inside", insidetextanchor="middle", textangle=0,
-                hovertemplate="%{x}",
+                hovertemplate="%{x}", textfont_color="white",
             )  # fmt: skip
     rows_layout(chart, comparison.ranking)
     caption = "Each run is judged as on the Diagnose page. " + (

@@ -1,5 +1,6 @@
 """A lesson's charts: two runs on shared axes, and every seed's value of what its claims measure."""
 
+import dataclasses
 from collections.abc import Sequence
 
 import numpy as np
@@ -15,6 +16,7 @@ from bodiag.plots.theme import MODEL, NEUTRAL, TARGET, WARMUP, WARN, Chart, colo
 def plot_sketch(sketch: Sketch, beside: Sequence[Sketch], title: str, measure: str) -> Chart:
     """One run's losses, with the axis and the colours that it shares with the runs `beside` it."""
     axis = LossAxis.of(np.array([loss for each in beside for loss in each.losses], dtype=float), optimum=sketch.optimum)
+    axis = dataclasses.replace(axis, log=0 < 8 * axis.low < axis.high)  # lessons turn on differences near the best
     colour = colours(choice for each in beside for choice in each.choices)
     losses = np.array(sketch.losses, dtype=float)
     x, failed = np.arange(len(losses)), np.isnan(losses)

@@ -27,11 +27,13 @@ def test_a_comparison_from_its_settings_to_a_seeds_diagnosis(page, server, tmp_p
     visit(page, f"{server}/compare?problem=sphere&generator=tpe&seeds=6")
     enter(page, "Trials a run", "40")
     page.get_by_role("button", name="Add one with options").click()
-    choose(page.get_by_role("dialog").page, "Generator", "tpe")
+    choose(page, "Start from", "tpe")
     enter(page, "`n_samples`", "2")
     page.get_by_role("button", name="Add", exact=True).click()
     headline = bodiag.compare("sphere", ["tpe", "tpe n_samples=2"], 6, 40, jobs=1).headline
     expect(page.get_by_text(headline)).to_be_visible()
+    page.get_by_role("combobox", name="Run on the left").scroll_into_view_if_needed()  # scrolling closes a menu
+    settle(page)
     choose(page, "Run on the left", "tpe, seed 2")
 
     visit(page, page.url)  # a new session, with nothing but the address

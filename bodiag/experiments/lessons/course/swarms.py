@@ -35,7 +35,12 @@ LESSON = Lesson(
             "The improved PSO converges faster than QPSO, and has a lower MSE at iteration 60.",
             [Lower(measure, *pair) for measure in (EARLY, BEST) for pair in zip(IMPROVED, QPSO, strict=True)],
         ),
-        Claim("C18", PAPER, "Its networks classify better.", [Higher(TEST_ACCURACY, IMPROVED[0], QPSO[0])]),
+        Claim(
+            "C18",
+            PAPER,
+            "The improved PSO's networks classify better than QPSO's.",
+            [Higher(TEST_ACCURACY, IMPROVED[0], QPSO[0])],
+        ),
         Claim(
             "C20",
             COURSE,
