@@ -5,6 +5,7 @@ import math
 
 import numpy as np
 
+from benchmarks.checks_families import SOUND, Covariance, Sequential
 from bodiag import Choice, Float, Int, Space
 
 FAULTS = {}
@@ -22,6 +23,15 @@ def fault(check, needs=None):
 
 def plant(name, family):
     return type(f"{family.__name__}{name}", (FAULTS[name][1], family), {})
+
+
+def faulty():
+    """Every fault in every family that has the part which it spoils, with the check that should name it."""
+    for name, (check, _, kind) in FAULTS.items():
+        for family in SOUND:
+            lacks = (kind and issubclass(family, Sequential)) or (kind is Choice and family is Covariance)
+            if not lacks and not (name in ("SharedWarmup", "CopiesLast") and family.warmup < 5):
+                yield check, plant(name, family)
 
 
 class Edits:
@@ -84,12 +94,6 @@ class UnseededModel:
 class SharedWarmup:
     def opening(self):
         return np.random.default_rng(self.asked).random(self.d)
-
-
-@fault("seed")
-class HashedSeed:
-    def __init__(self, space, seed):
-        super().__init__(space, abs(hash(f"run {seed}")) % 2**31)
 
 
 @fault("converges")

@@ -44,8 +44,8 @@ def gain_scale(gains: Sequence[float], measure: Callable[[Trace], float]) -> Sca
 
     A lone run passes if it keeps most of it, or matches the control run that has its seed.
     """
-    usual = min(median(gains), 60)
-    return Scale(measure, (min(usual**0.75, max(0.9 * gains[0], 2)), usual**0.5, usual**0.25, usual**0.25))
+    usual, lone = min(median(gains), 60), min(median(gains), 1000) ** 0.75
+    return Scale(measure, (min(lone, max(0.9 * gains[0], 2)), usual**0.5, usual**0.25, usual**0.25))
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,7 @@ def contrast(changed: Series, control: Series, scale: Scale) -> Steps[Contrast]:
         scores = [scale.measure(trace) for trace in traces]
         if median(scores) >= bar:
             return Contrast("pass", scale, traces, [])
-        if count == 1 and traces[0].gain < 3 and (yield from _blinded(changed(0), control(0))):
+        if count == 1 and (yield from _blinded(changed(0), control(0))):
             return Contrast("fail", scale, traces, (yield [control(0)]), blind=True)
         if control_count:
             controls = yield [control(number) for number in range(control_count)]

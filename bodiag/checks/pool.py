@@ -1,5 +1,7 @@
 """Runs experiments on all cores, each core in a worker process that can be lost and replaced."""
 
+import io
+import marshal
 import os
 import pickle
 import signal
@@ -11,6 +13,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryFile
+from types import CodeType
 from typing import Any
 
 import cloudpickle
@@ -31,6 +34,13 @@ _LOST = (EOFError, OSError, ValueError, pickle.UnpicklingError)
 
 class Cancelled(Exception):
     pass
+
+
+class _Pickler(cloudpickle.Pickler):
+    def reducer_override(self, part: Any) -> Any:
+        if isinstance(part, CodeType):  # cloudpickle would drop the file's name, which tracebacks need
+            return marshal.loads, (marshal.dumps(part),)
+        return super().reducer_override(part)
 
 
 class _Worker:
@@ -174,7 +184,8 @@ class Pool:
             try:
                 for module in modules:
                     cloudpickle.register_pickle_by_value(module)
-                return bytes(cloudpickle.dumps(self._subject))
+                _Pickler(pickled := io.BytesIO()).dump(self._subject)
+                return pickled.getvalue()
             except Exception as error:
                 raise InputError(
                     f"{generator_name(self._subject[0])} cannot be sent to another process ({error}). "

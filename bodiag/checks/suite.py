@@ -79,6 +79,8 @@ class Suite:
             wanted = self._grant()
             for experiment, trace in zip(wanted, runner(wanted), strict=True):
                 self._traces[_any_length(experiment)] = trace
+                if trace.fault:  # it ended early
+                    self.spent -= experiment.trials - len(trace.trials) - (trace.fault.kind != "unsupported")
             for name, (steps, experiments) in list(self._running.items()):
                 self._serve(name, steps, [self._trace(experiment) for experiment in experiments])
 

@@ -35,8 +35,8 @@ def examine(lab: Lab) -> Steps[Outcome]:
         if (p_value := rank_test(negated, told)) <= ALPHA:
             return Outcome(
                 "fail",
-                f"Its late trials were worse than {median(told):.0%} of random ones (median of {count} runs), "
-                f"but worse than only {median(negated):.0%} when the loss was negated.",
+                f"Its late trials beat {1 - median(told):.0%} of random ones (median of {count} runs). "
+                f"When it was told the negated loss, they beat {1 - median(negated):.0%}.",
                 "late trials that beat most random ones, since lower is better.",
                 "a flipped sign or comparison: it sorts the wrong way, takes the worst trials as the good ones, or "
                 "picks the lowest acquisition.",

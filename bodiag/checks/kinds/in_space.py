@@ -4,7 +4,7 @@ Proposals are vetted in every run of the suite, and trouble in any ordinary run 
 """
 
 from bodiag.checks.experiment import Experiment
-from bodiag.checks.lab import SQUARE, Lab, Outcome, Steps
+from bodiag.checks.lab import Lab, Outcome, Steps
 from bodiag.checks.landscapes import Bowl
 from bodiag.checks.results import Evidence
 from bodiag.space import Choice, Float, Int, Space
@@ -49,7 +49,7 @@ def examine(lab: Lab) -> Steps[Outcome]:
         edge = Bowl(Space(Float("z", -3, -1), Float("a", 100, 200)), (0.0, 1.0))
         experiments += [Experiment(edge, lab.seed(0), TRIALS), lab.ordinary(0)]
     traces = yield experiments
-    labels = ("mixed kinds of parameter", "optimum on the bounds", f"{len(SQUARE)} floats")
+    labels = ("mixed kinds of parameter", "optimum on the bounds", "two floats")
     counts = {label: [len(trace.trials)] for label, trace in zip(labels, traces, strict=False)}
     return Outcome(
         "pass",

@@ -8,7 +8,7 @@ from bodiag.checks.kinds.in_space import mixed_run
 from bodiag.checks.lab import Lab, Outcome, Steps
 from bodiag.checks.results import Evidence, Status
 
-SHARED = 4  # points that two seeds may have in common, such as defaults
+SHARED = 3  # two seeds may have fewer points than this in common, such as a default
 
 
 def examine(lab: Lab) -> Steps[Outcome]:
