@@ -3,7 +3,9 @@
 from bodiag.diagnostics.diagnosis import diagnose
 from bodiag.diagnostics.layout import Layout
 from bodiag.diagnostics.results import Advice, Best, Diagnosis, Evidence, Finding, Settled, Verdict, Verification
+from bodiag.diagnostics.suggesting import suggestions
 from bodiag.diagnostics.swarm import diversity
+from bodiag.diagnostics.verification import verify
 
 __all__ = [
     "Advice",
@@ -17,4 +19,6 @@ __all__ = [
     "Verification",
     "diagnose",
     "diversity",
+    "suggestions",
+    "verify",
 ]

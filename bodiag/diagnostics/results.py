@@ -14,6 +14,7 @@ from bodiag.space import Config
 
 if TYPE_CHECKING:
     from bodiag.diagnostics.layout import Layout
+    from bodiag.diagnostics.survey import Survey
 
 Answer = Literal["yes", "plausible", "doubtful", "no", "undecided"]
 
@@ -137,6 +138,7 @@ class Diagnosis:
     best_known: float | None = None
     tolerance: float | None = None  # differences in value up to this are not material
     verification: Verification | None = None
+    survey: Survey | None = None  # the measurements behind the verdicts; None if no trial completed
 
     def __repr__(self) -> str:
         return f"<Diagnosis of {self.run.name!r}: converges {self.converges.answer}, correct {self.correct.answer}>"

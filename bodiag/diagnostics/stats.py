@@ -1,6 +1,7 @@
 """Ranks, and the permutation test that the verdicts share."""
 
 import math
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,20 +12,65 @@ Mask = NDArray[np.bool_]
 Rows = NDArray[np.intp]
 
 
-def ranks(values: Array) -> Array:
+def ranks(values: NDArray[np.number]) -> Array:
     """Mid-ranks on (0, 1): the share of the values below each one, with ties counted as half."""
-    _, index, counts = np.unique(values, return_inverse=True, return_counts=True)
-    return ((np.cumsum(counts) - counts / 2) / max(len(values), 1))[index]
+    ordered = np.sort(values)
+    return (ordered.searchsorted(values) + ordered.searchsorted(values, side="right")) / (2 * max(len(values), 1))
 
 
-def correlation(first: Array, second: Array) -> float:
-    """Pearson's correlation; 0 if either side is constant."""
-    if len(first) < 2 or first.min() == first.max() or second.min() == second.max():
-        return 0.0
-    first, second = first - first.mean(), second - second.mean()
-    return float(first @ second) / math.sqrt(float(first @ first) * float(second @ second))
+def quantile(values: NDArray[np.number], share: float = 0.5) -> float:
+    """The value with this share of the others below it. Always one of the values, so huge ones cannot overflow."""
+    index = int(share * (values.size - 1))
+    return float(np.partition(values, index, axis=None)[index])
 
 
 def trend(scores: Array) -> float:
-    """How far the scores rise with their position, in standard deviations of what a shuffled order would give."""
-    return correlation(scores, np.arange(len(scores), dtype=float)) * math.sqrt(max(len(scores) - 1, 0))
+    """How far the scores rise along the run, in standard deviations of what a shuffled order would give.
+
+    Early positions count as further apart, because optimisers change most just after their warm-up. The mean and the
+    variance under shuffling are exact, whatever the scores.
+    """
+    if len(scores) < 3 or scores.min() == scores.max():
+        return 0.0
+    time = -1 / (np.arange(len(scores)) + 20.0)
+    time, scores = time - time.mean(), scores - scores.mean()
+    return float(time @ scores) * math.sqrt((len(scores) - 1) / float(time @ time) / float(scores @ scores))
+
+
+def clustering(closeness: Array) -> float:
+    """How much closer together trials are when they are close in time, in standard deviations under shuffling.
+
+    This is Mantel's statistic. Both matrices are U-centred (Székely and Rizzo, 2014), which gives it a simple exact
+    variance and makes it uncorrelated with the `trend` of any per-trial score.
+    """
+    count = len(closeness)
+    space, time = _u_centred(closeness), _closeness_in_time(count)
+    variance = 2 * float(np.vdot(space, space) * np.vdot(time, time)) / (count * (count - 3))
+    return float(np.vdot(space, time)) / math.sqrt(variance) if variance > 1e-12 else 0.0
+
+
+@lru_cache(maxsize=8)
+def _closeness_in_time(count: int) -> Array:
+    position = np.arange(count) / count
+    return _u_centred(np.exp(-10 * np.abs(position[:, None] - position)))
+
+
+def _u_centred(matrix: Array) -> Array:
+    count = len(matrix)
+    sums = (matrix.sum(axis=1) - matrix.diagonal()) / (count - 2)
+    effect = sums - sums.sum() / (2 * (count - 1))
+    centred = matrix - effect[:, None] - effect
+    np.fill_diagonal(centred, 0)
+    return centred
+
+
+def share_below(first: Array, second: Array) -> float:
+    """The chance that a value from `first` is below one from `second`, with ties counted as half."""
+    ordered = np.sort(first)
+    below = ordered.searchsorted(second) + ordered.searchsorted(second, side="right")
+    return float(below.sum() / (2 * len(first) * len(second)))
+
+
+def excess(hits: int, total: int, rate: float) -> float:
+    """How far `hits` of `total` exceeds what this rate gives, in binomial standard deviations."""
+    return (hits - total * rate) / math.sqrt(max(total * rate * (1 - rate), 1.0))

@@ -1,0 +1,84 @@
+"""Does the run converge: does its sampling gather more than chance explains?"""
+
+import math
+
+import numpy as np
+
+from bodiag import text
+from bodiag.diagnostics.crowding import closeness
+from bodiag.diagnostics.grids import is_grid
+from bodiag.diagnostics.layout import Layout
+from bodiag.diagnostics.results import Evidence, Verdict
+from bodiag.diagnostics.stats import clustering, quantile, trend
+from bodiag.run import Run
+
+THRESHOLD = 2.8  # a shuffled order exceeds it about once in 200 times
+MIN_TO_TEST = 15
+MIN_TO_DENY = 30  # in fewer trials even a sound optimiser often shows nothing
+
+_BY_ORDER = {
+    "grid": Verdict("no", "This is a grid search. Its trials were fixed beforehand, so they cannot gather anywhere."),
+    "random": Verdict("no", "This is a random search. It ignores its results, so its trials cannot gather anywhere."),
+    "manual": Verdict("undecided", "These trials were chosen by hand, so their order says nothing about an optimiser."),
+    "unknown": Verdict(
+        "undecided", "The source does not say in which order the trials ran, so no trend can be tested."
+    ),
+}
+
+
+def order_of(run: Run, layout: Layout) -> str:
+    """The run's own `order`, or "grid" where the trials show that."""
+    return "grid" if run.order in ("search", "unknown") and is_grid(layout) else run.order
+
+
+def gathering(layout: Layout) -> Evidence:
+    """Two signs in one statistic: later trials are more crowded, and neighbours in space are neighbours in time.
+
+    The second can only back up the first: a search that wanders about without narrowing does not converge.
+    """
+    narrowing = trend(layout.crowding)
+    lingering = min(clustering(closeness(layout.pairs)), 2 * max(narrowing, 0))
+    return Evidence(
+        "Gathering",
+        "The trials could have come in any order, as in random search.",
+        "rise in crowding, in standard deviations",
+        (narrowing + lingering / 2) / math.sqrt(1.25),
+        THRESHOLD,
+        "gathering",
+    )
+
+
+def judge_convergence(run: Run, layout: Layout, order: str) -> Verdict:
+    """The answer to the first question."""
+    if order in _BY_ORDER:
+        return _BY_ORDER[order]
+    count = len(layout.proposals)
+    trials = text.count(count, "trial" if layout.configs is None else "configuration")
+    if len(run) and not any(axis.varies for axis in layout.axes):
+        return Verdict("undecided", "No parameter changes from trial to trial, so there is no search to judge.")
+    if count < MIN_TO_TEST:
+        return Verdict("undecided", f"With {trials} it is too early to tell. The test needs about {MIN_TO_DENY}.")
+    test = gathering(layout)
+    if layout.warmup[layout.proposals].all():
+        how = "random" if run.generator == "random" else "warm-up"
+        reason = f"All {trials} were {how} draws. No result steered the search, so it cannot gather anywhere."
+        return Verdict("no", reason, () if test.rejected else (test,))
+    if test.rejected:
+        return Verdict("yes", _narrowing(layout), (test,))
+    if count < MIN_TO_DENY:
+        reason = f"Its {trials} show no gathering yet, but under {MIN_TO_DENY} are too few to rule it out."
+        return Verdict("undecided", reason, (test,))
+    reason = "Late trials gather no more than chance explains. It looks like random or quasi-random search."
+    return Verdict("no", reason, (test,))
+
+
+def _narrowing(layout: Layout) -> str:
+    count = min(10, len(layout.sample) // 2)
+    late = np.flatnonzero(layout.sample >= layout.late[0])
+    first, last = (quantile(layout.pairs[np.ix_(rows, rows)], 0.6) for rows in (np.arange(count), late))
+    if not last:
+        return "Its trials gather more than chance explains: most late ones are the very same configuration."
+    if first < 1.15 * last:
+        return "Its trials gather more than chance explains, though the last ones are spread out again."
+    closer = f"{first / last:,.0f}" if first > 10 * last else f"{first / last:.1f}"
+    return f"Its trials gather more than chance explains: late ones lie {closer} times closer together than the first."

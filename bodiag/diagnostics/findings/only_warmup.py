@@ -1,0 +1,18 @@
+"""The warm-up took all or most of the run."""
+
+from bodiag.diagnostics.findings.fixes import Tests, warmup_option
+from bodiag.diagnostics.results import Finding
+from bodiag.diagnostics.survey import Survey
+
+
+def find(survey: Survey, tests: Tests) -> Finding | None:
+    run, layout = survey.run, survey.layout
+    warm, total = int(layout.warmup[layout.proposals].sum()), len(layout.proposals)
+    if not warm or warm < 0.75 * total or run.generator == "random" or survey.order != "search":
+        return None
+    return Finding(
+        "only-warmup",
+        "The warm-up took the whole run" if warm == total else "The warm-up took most of the run",
+        f"{warm:,} of {total:,} trials were warm-up, which leaves {total - warm:,} chosen by the model.",
+        f"Run at least {3 * warm:,} trials, or shorten the warm-up{warmup_option(run)}.",
+    )

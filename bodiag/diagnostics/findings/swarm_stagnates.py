@@ -1,0 +1,34 @@
+"""A swarm has stopped improving, or its particles have merged."""
+
+from bodiag.diagnostics.advice import last_change
+from bodiag.diagnostics.findings.fixes import Tests, tool
+from bodiag.diagnostics.results import Finding
+from bodiag.diagnostics.survey import Survey
+from bodiag.diagnostics.swarm import diversity
+
+MERGED = 0.02  # of a uniform swarm's diversity
+_FIXES = {
+    "pso": "Restart sooner (a lower patience), set perturb_best=True, or use more particles.",
+    "pso-plain": "Raise the inertia w, or use pso, which restarts a swarm that stagnates.",
+    "qpso": "Raise beta_min, or use more particles.",
+}
+
+
+def find(survey: Survey, tests: Tests) -> Finding | None:
+    run = survey.run
+    if "iteration" not in run.notes or (
+        survey.optimum is not None and survey.lowest - survey.optimum <= survey.tolerance
+    ):
+        return None
+    iterations, spread = diversity(run, survey.layout.unit)
+    if len(iterations) < 10:
+        return None
+    fix = _FIXES.get(tool(run), "Use more particles or a higher inertia, or restart the swarm.")
+    gained = run.notes["iteration"][last_change(survey)]
+    idle = f"The best value has hardly changed since iteration {gained:.0f} of {iterations[-1]:.0f}"
+    if (left := spread[len(spread) * 2 // 3 :].max()) < MERGED:
+        message = f"In the last third, the particles keep at most {left:.1%} of a uniform swarm's spread. {idle}."
+        return Finding("swarm-collapsed", "The swarm lost its diversity", message, fix)
+    if gained <= iterations[len(iterations) // 3]:
+        return Finding("swarm-stagnates", "The swarm stagnates", f"{idle}.", fix)
+    return None

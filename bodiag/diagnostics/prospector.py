@@ -1,0 +1,144 @@
+"""Choose trials that could prove a run wrong: outside the region where it settled, and likeliest to beat it."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from bodiag.diagnostics.crowding import distances
+from bodiag.diagnostics.stats import Mask
+from bodiag.diagnostics.survey import Survey
+from bodiag.space import Array, Config, Space
+
+CANDIDATES = 400
+MEMORY = 80  # trials per model
+
+
+@dataclass
+class _Field:
+    """One branch, or all the space outside the settled region, with a Gaussian process over its trials."""
+
+    choice: float | None  # the branching choice's place on its axis
+    points: Array
+    heights: Array  # losses above the settled region's best, in gaps
+    proposal: Array | None = field(default=None)
+    forecast: float = 0.0
+    bound: float = np.inf
+
+
+class Prospector:
+    """Ask and tell. Each branch has its own model, and the one with the lowest optimistic bound is tried next."""
+
+    def __init__(self, survey: Survey, space: Space, seed: int) -> None:
+        self.space, self.rng = space, np.random.default_rng(seed)
+        run, layout = survey.run, survey.layout
+        self.base = survey.to_beat
+        self.gap = survey.gap or 1.0
+        usable = np.flatnonzero(layout.comparable | run.failed)
+        best = usable[np.argsort(survey.losses[usable], kind="stable")[:MEMORY]]
+        rows = [row for row in np.union1d(best, np.intersect1d(usable, layout.sample)) if self._fits(run.config(row))]
+        points, heights = self._encode([run.config(row) for row in rows]), self._height(survey.losses[rows])
+
+        centre = run.config(survey.centre)
+        self.centre, self.radius = self._encode([centre] if self._fits(centre) else []), survey.radius
+        self.column = space.index.get(layout.branch or "") if layout.branches else None
+        if self.column is None or not len(self.centre) or not 1 < space.levels[self.column] <= 50:
+            self.column, self.fields = None, [_Field(None, points, heights)]
+            return
+        levels = int(space.levels[self.column])
+        probes = np.tile(np.linspace(0, 1, 20 * levels)[:, None], len(space))
+        places = np.unique(space.encode(space.decode(probes))[:, self.column])
+        masks = [(float(place), np.isclose(points[:, self.column], place)) for place in places]
+        self.fields = [
+            _Field(place, points[mask], heights[mask])
+            for place, mask in masks
+            if not np.isclose(place, self.centre[0, self.column])
+        ]
+
+    def ask(self) -> Config | None:
+        """The next configuration to try, or None once there is none left outside the settled region."""
+        for part in self.fields:
+            if part.proposal is None:
+                self._propose(part)
+        self.fields = [part for part in self.fields if part.proposal is not None]
+        if not self.fields:
+            return None
+        self.current = min(self.fields, key=lambda part: part.bound)
+        return self.space.to_configs(self.space.decode(np.nan_to_num(np.atleast_2d(self.current.proposal))))[0]
+
+    def tell(self, loss: float | None) -> None:
+        """The loss of the latest ask. With None the model's own forecast stands in, which spreads out a batch."""
+        part = self.current
+        height = max(part.forecast, part.heights.min(initial=1)) if loss is None else self._height(np.array(loss))
+        part.points, part.heights = np.vstack([part.points, part.proposal]), np.append(part.heights, height)
+        part.proposal = None
+
+    def _fits(self, config: Config) -> bool:
+        return all(p.name in config and config[p.name] in p for p in self.space.active(config))
+
+    def _encode(self, configs: list[Config]) -> Array:
+        active = [{p.name: config[p.name] for p in self.space.active(config)} for config in configs]
+        return self.space.encode(self.space.to_values(active))
+
+    def _height(self, losses: Array) -> Array:
+        """Large losses are damped, and a failed trial counts as a bad one."""
+        return np.asarray(
+            np.arcsinh(np.nan_to_num(np.clip(losses - self.base, -50 * self.gap, 5 * self.gap) / self.gap, nan=2))
+        )
+
+    def _propose(self, part: _Field) -> None:
+        keep = np.argsort(part.heights, kind="stable")
+        keep = (
+            keep[np.unique(np.linspace(0, 1, MEMORY) ** 2 * (len(keep) - 1) // 1).astype(int)]
+            if len(keep) > MEMORY
+            else keep
+        )
+        pool = self._candidates(part, part.points[keep])
+        if len(pool):
+            mean, spread = _forecast(part.points[keep], part.heights[keep], pool, self.space.categorical)
+            pick = int(np.argmin((mean + 0.05) / spread))
+            part.proposal, part.forecast, part.bound = (
+                pool[pick],
+                float(mean[pick]),
+                float((mean[pick] + 0.05) / spread[pick]),
+            )
+
+    def _candidates(self, part: _Field, ranked: Array) -> Array:
+        """Untried points outside the settled region: half anywhere, half near the best trials out there."""
+        space, rng = self.space, self.rng
+        pool = rng.random((CANDIDATES, len(space)))
+        if len(leaders := ranked[self._outside(ranked)][:3]):
+            near = leaders[rng.integers(len(leaders), size=CANDIDATES // 2)]
+            moved = near + rng.choice([0.05, 0.12, 0.25], (len(near), 1)) * rng.standard_normal(near.shape)
+            pool[: len(near)] = np.where(np.isnan(near), pool[: len(near)], moved.clip(0, 1 - 1e-9))
+        if self.column is not None:
+            pool[:, self.column] = part.choice
+        pool = space.encode(space.decode(pool))
+        fresh = distances(pool, part.points, space.categorical).min(axis=1, initial=1) > 0
+        return np.asarray(pool[fresh & self._outside(pool)])
+
+    def _outside(self, points: Array) -> Mask:
+        if self.column is not None or not len(self.centre):
+            return np.ones(len(points), dtype=bool)
+        return np.asarray(distances(points, self.centre, self.space.categorical)[:, 0] > self.radius)
+
+
+def _forecast(points: Array, heights: Array, pool: Array, categorical: Mask) -> tuple[Array, Array]:
+    """A Gaussian process's mean and standard deviation on `pool`, with a Matérn 5/2 kernel of fixed length."""
+    if not len(points):
+        return np.zeros(len(pool)), np.ones(len(pool))
+    used = ~np.isnan(pool).all(axis=0)
+    points, pool, categorical = points[:, used], pool[:, used], categorical[used]
+    length = 0.3 * np.sqrt(max(used.sum() - 1, 1))
+
+    def kernel(first: Array) -> Array:
+        steps = np.nan_to_num(first, nan=0.5)[:, None] - np.nan_to_num(points, nan=0.5)
+        steps[..., categorical] = 0.5 * (steps[..., categorical] != 0)
+        r = np.sqrt(5 * (steps**2).sum(axis=2)) / length
+        return np.asarray((1 + r + r**2 / 3) * np.exp(-r))
+
+    inverse = np.linalg.inv(kernel(points) + 1e-3 * np.eye(len(points)))
+    level = inverse.sum(axis=0) @ heights / inverse.sum()
+    weights, cross = inverse @ (heights - level), kernel(pool)
+    variance = ((heights - level) @ weights + 2 * 0.3**2) / (len(points) + 2)  # with two trials' worth of prior
+    left = np.maximum(1 - ((cross @ inverse) * cross).sum(axis=1), 1e-9)
+    return level + cross @ weights, np.sqrt(variance * left)

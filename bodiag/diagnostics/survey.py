@@ -1,0 +1,203 @@
+"""The measurements that the second verdict, the findings and the advice share. Losses are lower-is-better."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from bodiag import text
+from bodiag.diagnostics.crowding import WHOLE, Distances, distances
+from bodiag.diagnostics.layout import Layout
+from bodiag.diagnostics.results import Best, Settled
+from bodiag.diagnostics.stats import Mask, Rows, quantile
+from bodiag.run import Run
+from bodiag.space import Array
+
+TOLERANCE = 0.05  # of the gap between the best value and a typical random trial, where the problem names none
+MARGIN = 0.15  # of an axis: how far beyond its core, on average over parameters, a region still extends
+
+
+def find_best(run: Run, layout: Layout) -> Best | None:
+    """The best trial at the highest budget; with seeds, the best mean among the configurations that have most."""
+    rows = np.flatnonzero(layout.comparable)
+    if not len(rows):
+        return None
+    losses = run.losses[rows]
+    if run.seeds is not None and layout.configs is not None:
+        groups = layout.configs[rows]
+        losses = np.bincount(groups, weights=losses / np.bincount(groups)[groups])[groups]
+    row = int(rows[losses.argmin()])
+    return Best(row, int(run.numbers[row]), run.sign * float(losses.min()), run.config(row))
+
+
+@dataclass(frozen=True, eq=False)
+class Branch:
+    """The trials that share one value of the branching choice."""
+
+    value: Any
+    label: str  # such as "classifier = libsvm_svc"
+    rows: Mask
+    losses: Array  # the comparable ones
+    late_share: float
+    parameters: int  # that vary within it
+
+    @property
+    def best(self) -> float:
+        return float(self.losses.min(initial=np.inf))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Survey:
+    """A run with at least one completed trial. Each measurement is made when first asked for."""
+
+    run: Run
+    layout: Layout
+    best: Best
+    order: str
+    converged: bool
+    optimum: float | None = None  # as a loss
+    best_known: float | None = None  # as a loss
+
+    def show(self, loss: float) -> str:
+        """A loss in the user's sign, with enough digits to tell material differences apart."""
+        spare = np.log10(abs(loss)) - np.log10(self.gap) if loss and self.gap and np.isfinite(loss) else 0
+        return text.number(self.run.sign * loss, int(np.clip(3 + np.ceil(spare), 3, 9)))
+
+    @cached_property
+    def losses(self) -> Array:
+        """NaN unless comparable. Huge values are clipped, so that differences stay finite."""
+        return np.where(self.layout.comparable, np.clip(self.run.losses, -1e300, 1e300), np.nan)
+
+    @cached_property
+    def lowest(self) -> float:
+        return float(np.nanmin(self.losses))
+
+    @cached_property
+    def typical(self) -> float:
+        """The median loss of a random trial, estimated from the first trials and the loneliest ones."""
+        layout = self.layout
+        losses = self.losses[layout.sample]
+        if self.converged:
+            unguided = (np.arange(len(losses)) < 10) | (layout.crowding < 0.15)
+            losses = losses[unguided] if np.isfinite(losses[unguided]).sum() >= 5 else losses
+        losses = losses if np.isfinite(losses).any() else self.losses
+        return quantile(losses[np.isfinite(losses)])
+
+    @cached_property
+    def gap(self) -> float:
+        """From the best value that is known to a typical random trial: the scale of all other differences."""
+        floor = min(value for value in (self.lowest, self.optimum, self.best_known) if value is not None)
+        return self.typical - floor
+
+    @cached_property
+    def tolerance(self) -> float:
+        """Differences up to this are not material. The slack keeps rounding errors from deciding a tie."""
+        return (TOLERANCE * self.gap if self.run.tolerance is None else self.run.tolerance) + 1e-7 * self.gap
+
+    @cached_property
+    def branches(self) -> list[Branch]:
+        """The values of the branching choice that were tried, in order of first appearance."""
+        run, layout = self.run, self.layout
+        if layout.branch is None:
+            return []
+        column = run.column(layout.branch)
+        cells = column.data[layout.proposals]
+        branches = []
+        for first in np.sort(np.unique(cells, return_index=True)[1]):
+            rows, value = column.data == cells[first], run.config(layout.proposals[first]).get(column.name)
+            points = layout.unit[layout.sample[rows[layout.sample]]]
+            own = np.array([j in layout.parents for j in range(len(layout.axes))]) & ~np.isnan(points).all(axis=0)
+            shared = sum(axis.varies and j not in layout.parents for j, axis in enumerate(layout.axes)) - 1
+            late = float(rows[layout.late].mean()) if len(layout.late) else 0.0
+            label = f"{column.name} = {text.value(value)}"
+            branches.append(Branch(value, label, rows, self.losses[rows & layout.comparable], late, own.sum() + shared))
+        return [branch for branch in branches if branch.rows.any()]
+
+    @cached_property
+    def home(self) -> Branch | None:
+        """The branch with the most late trials, or that of the best trial if the run has not settled."""
+        if not self.converged:
+            return next((branch for branch in self.branches if branch.rows[self.best.row]), None)
+        return max(self.branches, key=lambda branch: (branch.late_share, -branch.best), default=None)
+
+    @cached_property
+    def remoteness(self) -> Array:
+        """For each sampled trial, its mean distance to the nearer half of the late trials in the home branch."""
+        layout = self.layout
+        late = layout.sample >= layout.late[0]
+        if self.home and (late & self.home.rows[layout.sample]).any():
+            late &= self.home.rows[layout.sample]
+        count = min(max(3, late.sum() // 2), late.sum())
+        return np.asarray(np.partition(layout.pairs[:, late], count - 1, axis=1)[:, :count].sum(axis=1) / count)
+
+    @cached_property
+    def core(self) -> Mask:
+        """Of the sampled trials, the quarter that lies closest to where the late ones gather."""
+        return np.asarray(self.remoteness <= quantile(self.remoteness, 0.25))
+
+    @cached_property
+    def centre(self) -> int:
+        """The row at the heart of the late trials, or the best one if the run has not settled."""
+        if not self.converged:
+            return self.best.row
+        sample = self.layout.sample
+        at_home = self.home.rows[sample] if self.home else np.ones(len(sample), dtype=bool)
+        return int(sample[np.lexsort((-sample, self.remoteness, ~at_home))[0]])
+
+    @cached_property
+    def radius(self) -> float:
+        """How far from the centre the settled region extends, in the units of `distances`."""
+        layout = self.layout
+        size = np.count_nonzero(~np.isnan(layout.unit[self.centre]) & [axis.varies for axis in layout.axes])
+        core = self.from_centre(layout.unit[layout.sample[self.core]]) if self.converged else np.zeros(1)
+        return quantile(core, 0.75) + MARGIN * WHOLE * size
+
+    def from_centre(self, points: Array) -> Distances:
+        return distances(points, self.layout.unit[[self.centre]], self.layout.categorical)[:, 0]
+
+    @cached_property
+    def inside(self) -> Mask:
+        """The rows in the settled region: the home branch where branches have parameters of their own, else a ball."""
+        if self.home and self.layout.branches:
+            return self.home.rows
+        return np.asarray(self.from_centre(self.layout.unit) <= self.radius)
+
+    @cached_property
+    def reached(self) -> float:
+        """The best loss in the settled region; infinite if nothing completed there at the highest budget."""
+        return float(self.losses[self.inside & self.layout.comparable].min(initial=np.inf))
+
+    @property
+    def to_beat(self) -> float:
+        """What a trial elsewhere must improve on to show the run wrong."""
+        return self.reached if np.isfinite(self.reached) else self.lowest
+
+    @cached_property
+    def settled(self) -> Settled | None:
+        if not self.converged:
+            return None
+        home, share = self.home, float(self.inside[self.layout.late].mean())
+        label = home.label if home and self.layout.branches else text.config(self._telling_values(), most=3)
+        return Settled(label, home.value if home else None, share, self.centre)
+
+    @property
+    def place(self) -> str:
+        """Where it settled, to follow the verb in a sentence."""
+        label = self.settled.label if self.settled else text.config(self.best.config, most=3)
+        return f"on {label}" if self.layout.branches else f"near {label}"
+
+    def _telling_values(self) -> dict[str, Any]:
+        """The centre's values of the two parameters in which the late trials agree most."""
+        layout, config = self.layout, self.run.config(self.centre)
+        offsets = np.abs(layout.unit[layout.late[-200:]] - layout.unit[self.centre])
+        offsets = np.where(layout.categorical, (offsets != 0) / 2, np.nan_to_num(offsets, nan=0.5)).mean(axis=0)
+        names = [layout.axes[j].name for j in np.argsort(offsets, kind="stable") if layout.axes[j].varies]
+        chosen = [name for name in names if name in config][:2]
+        return {name: float(f"{v:.3g}") if isinstance(v := config[name], float) else v for name in chosen}
+
+    @cached_property
+    def progress(self) -> tuple[Rows, Array]:
+        """The comparable rows, and the best loss so far at each."""
+        rows = np.flatnonzero(self.layout.comparable)
+        return rows, np.minimum.accumulate(self.losses[rows])

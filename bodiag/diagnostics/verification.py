@@ -1,0 +1,112 @@
+"""Settle doubt with a few extra trials."""
+
+import dataclasses
+import math
+from collections.abc import Callable
+from os import PathLike
+from statistics import fmean
+
+from bodiag import problems, text
+from bodiag.diagnostics.diagnosis import diagnose
+from bodiag.diagnostics.findings.fixes import explore_more
+from bodiag.diagnostics.prospector import Prospector
+from bodiag.diagnostics.results import Advice, Diagnosis, Evidence, Finding, Verdict, Verification
+from bodiag.diagnostics.suggesting import MAX_TRIALS
+from bodiag.diagnostics.survey import Survey
+from bodiag.engine import evaluate
+from bodiag.errors import InputError, whole_number
+from bodiag.problems import Problem
+from bodiag.run import Run
+from bodiag.space import Config
+
+REPEATS = 3  # evaluations of a challenger whose loss turns out to be noisy
+
+
+def verify(
+    run: Run,
+    problem: Problem | str | PathLike[str],
+    trials: int = 30,
+    seed: int = 0,
+    progress: Callable[[int, int], object] | None = None,
+    cancel: Callable[[], bool] | None = None,
+) -> Diagnosis:
+    """Spend up to `trials` evaluations outside the region where the run settled, and diagnose it again.
+
+    The second verdict becomes `no` if they find a materially better configuration; `verification` holds it. The
+    problem's objective is a loss, so for a maximised run it must return the negated value. The run is not changed.
+    """
+    problem = problems.problem(problem)
+    trials, seed = whole_number("trials", trials, 1, MAX_TRIALS), whole_number("seed", seed, 0)
+    before = diagnose(run)
+    if (survey := before.survey) is None:
+        raise InputError("No trial of this run completed, so there is nothing to verify.")
+    if missing := [p.name for p in problem.space.active(survey.best.config) if p.name not in survey.best.config]:
+        raise InputError(
+            f"The run has no parameter {missing[0]!r}, so it was not made on the problem {problem.name!r}."
+        )
+
+    prospector = Prospector(survey, problem.space, seed)
+    margin, tried, spent = survey.tolerance / 2, [], 0
+    while spent < trials and not (cancel and cancel()) and (config := prospector.ask()) is not None:
+        losses = [evaluate(problem, config)[0]]
+        record = min((loss for loss, _ in tried), default=math.inf)
+        if losses[0] < prospector.base - margin <= record:  # a first win is repeated, in case it was luck
+            while len(losses) < min(REPEATS, trials - spent) and (len(losses) < 2 or losses[0] != losses[1]):
+                losses.append(evaluate(problem, config)[0])
+        spent += len(losses)
+        prospector.tell(loss := fmean(losses))
+        if not math.isnan(loss):
+            tried.append((loss, config))
+        if progress:
+            progress(spent, trials)
+    return _conclude(before, survey, tried, spent, prospector.base, margin)
+
+
+def _conclude(
+    before: Diagnosis, survey: Survey, tried: list[tuple[float, Config]], spent: int, base: float, margin: float
+) -> Diagnosis:
+    if not tried:
+        return dataclasses.replace(before, verification=Verification(spent, False, None, None))
+    loss, config = min(tried, key=lambda pair: pair[0])
+    null, measure = "Nothing elsewhere is materially better.", f"lead of the best extra trial in {survey.run.objective}"
+    test = Evidence("Extra trials", null, measure, base - loss, margin, "extra-trials")
+    after = dataclasses.replace(
+        before,
+        correct=dataclasses.replace(before.correct, tests=(*before.correct.tests, test)),
+        verification=Verification(spent, test.rejected, survey.run.sign * loss, config),
+    )
+    extra = text.count(spent, "extra trial")
+    if test.rejected:
+        return _exposed(after, survey, f"{extra} found {survey.show(loss)}", config, base)
+    if before.correct.answer not in ("doubtful", "plausible"):
+        return after
+    looked = f"It settled {survey.place}, and {extra} elsewhere found nothing materially better"
+    if before.correct.answer == "doubtful" and spent < 10:
+        return after
+    return dataclasses.replace(
+        after,
+        correct=Verdict("plausible", f"{looked} (at best {survey.show(loss)}).", after.correct.tests),
+        findings=tuple(finding for finding in before.findings if finding.code != "branch-barely-tried"),
+        advice=Advice("stop", f"{looked}.", before.advice.since)
+        if before.correct.answer == "doubtful"
+        else before.advice,
+    )
+
+
+def _exposed(after: Diagnosis, survey: Survey, found: str, config: Config, base: float) -> Diagnosis:
+    branch = survey.layout.branch if survey.layout.branches else None
+    where = f"with {branch} = {text.value(config[branch])}" if branch in config else "elsewhere"
+    start = (
+        f"It settled {survey.place}"
+        if survey.converged
+        else f"Its best trial lies {survey.place.replace('on', 'in', 1)}"
+    )
+    reason = f"{start}, at {survey.show(base)}, but {found} {where}."
+    fix = f"Start again from that configuration. {explore_more(survey.run)}"
+    finding = Finding("better-found", "A better configuration exists", f"{found} at {text.config(config)}.", fix)
+    return dataclasses.replace(
+        after,
+        correct=Verdict("no", reason, after.correct.tests),
+        findings=(finding, *after.findings),
+        advice=Advice("restart", "Start again from the configuration that the extra trials found.", after.advice.since),
+    )

@@ -1,0 +1,206 @@
+"""A chart for each test behind the verdicts: its statistic against its threshold, above the trials that it rests on."""
+
+from collections.abc import Callable
+
+import numpy as np
+import plotly.graph_objects as go
+
+from bodiag import text
+from bodiag.diagnostics import Diagnosis, Evidence
+from bodiag.diagnostics.rivals import rivals, untried
+from bodiag.diagnostics.stats import Mask
+from bodiag.diagnostics.survey import Survey
+from bodiag.plots import theme
+from bodiag.plots.axes import LossAxis, thin
+from bodiag.plots.theme import BAD, GOOD, MODEL, NEUTRAL, TARGET, WARN, Chart
+from bodiag.space import Array
+
+Drawn = tuple[str, go.Figure, str]  # title, figure, caption
+
+
+def evidence_charts(diagnosis: Diagnosis) -> list[Chart]:
+    """One chart for each test of the two verdicts, in their order. A chart's key is its test's `chart`."""
+    charts = []
+    for test in (*diagnosis.converges.tests, *diagnosis.correct.tests):
+        assert diagnosis.survey  # a run without results has no tests
+        title, figure, caption = _DRAW[test.chart](diagnosis.survey, diagnosis)
+        _add_gauge(figure, test)
+        charts.append(Chart(test.chart, title, figure, caption))
+    return charts
+
+
+def _add_gauge(figure: go.Figure, test: Evidence) -> None:
+    """A bar for the statistic and a line for the threshold, in a strip above the figure."""
+    good = test.rejected == (test.chart == "gathering")
+    colour = GOOD if good else WARN if test.chart == "coverage" else BAD
+    end = 1.1 * max(test.statistic, 2 * test.threshold) or 1.0
+    length = max(test.statistic, 0.008 * end)
+    figure.add_bar(
+        x=[length],
+        y=[0],
+        orientation="h",
+        xaxis="x2",
+        yaxis="y2",
+        marker_color=colour,
+        showlegend=False,
+        hoverinfo="skip",
+    )
+    figure.add_shape(
+        type="line",
+        xref="x2",
+        yref="y2",
+        x0=test.threshold,
+        x1=test.threshold,
+        y0=-0.9,
+        y1=0.9,
+        line={"color": NEUTRAL, "width": 3},
+    )
+    side = "above" if test.rejected else "not above"
+    words = f"<b>{test.name}: {text.number(test.statistic, 3)}</b>, {side} the threshold of {text.number(test.threshold, 3)}"
+    figure.add_annotation(
+        text=words, xref="paper", yref="paper", x=0, y=0.93, xanchor="left", yanchor="bottom", showarrow=False
+    )
+    figure.update_layout(
+        yaxis_domain=[0, 0.74],
+        xaxis2={"range": [0, end], "anchor": "y2", "visible": False, "fixedrange": True},
+        yaxis2={"domain": [0.85, 0.93], "range": [-0.9, 0.9], "anchor": "x2", "visible": False, "fixedrange": True},
+        legend={"yref": "paper", "y": 0.75, "yanchor": "bottom"},
+    )
+
+
+def _add_points(figure: go.Figure, x: Array, y: Array, parts: list[tuple[str, str, Mask]]) -> None:
+    for name, colour, rows in parts:
+        if rows.any():
+            marker = {"color": theme.fade(colour, 0.7), "size": 6}
+            figure.add_scatter(x=x[rows], y=y[rows], mode="markers", name=name, marker=marker, showlegend=True)
+
+
+def _add_average(figure: go.Figure, x: Array, y: Array, name: str) -> None:
+    window = np.ones(max(5, len(y) // 8))
+    smooth = np.convolve(y, window, "same") / np.convolve(np.ones(len(y)), window, "same")
+    figure.add_scatter(x=x, y=smooth, mode="lines", name=name, line={"color": MODEL, "width": 3})
+
+
+def _add_level(figure: go.Figure, y: float, name: str, colour: str, x: Array) -> None:
+    figure.add_scatter(
+        x=[x.min(), x.max()], y=[y, y], mode="lines", name=name, line={"color": colour, "dash": "dash", "width": 2}
+    )
+
+
+def _gathering(survey: Survey, diagnosis: Diagnosis) -> Drawn:
+    layout = survey.layout
+    trials = survey.run.numbers[layout.sample].astype(float)
+    figure = theme.figure(
+        "Trial", "Crowding", yaxis={"tickvals": [0, 0.5, 1], "ticktext": ["alone", "average", "crowded"]}
+    )
+    _add_points(figure, trials, layout.crowding, [("Trial", NEUTRAL, np.ones(len(trials), dtype=bool))])
+    _add_average(figure, trials, layout.crowding, "Running average")
+    _add_level(figure, 0.5, "Random search", NEUTRAL, trials)
+    caption = "A trial is high when many others lie close to it; the blue line climbs in a run that converges and stays level in random search."
+    return "Do the trials gather?", figure, caption
+
+
+def _failures(survey: Survey, diagnosis: Diagnosis) -> Drawn:
+    rows = survey.layout.sample
+    trials, failed = survey.run.numbers[rows].astype(float), survey.run.failed[rows]
+    figure = theme.figure("Trial", "Share that fails", yaxis_tickformat=".0%")
+    _add_points(figure, trials, failed.astype(float), [("Failed", BAD, failed), ("Did not fail", NEUTRAL, ~failed)])
+    _add_average(figure, trials, failed.astype(float), "Running share")
+    return (
+        "Does it avoid failures?",
+        figure,
+        "The blue line is the share of trials that fail; in a sound run it falls or stays low.",
+    )
+
+
+def _payoff(survey: Survey, diagnosis: Diagnosis) -> Drawn:
+    layout = survey.layout
+    place = np.argsort(np.argsort(survey.remoteness, kind="stable")) / len(layout.sample)
+    figure = theme.figure("Distance from where it gathers", f"Rank of {survey.run.objective}")
+    figure.update_xaxes(tickvals=[0, 1], ticktext=["nearest", "farthest"]).update_yaxes(
+        tickvals=[0, 1], ticktext=["best", "worst"]
+    )
+    _add_points(
+        figure, place, layout.standing, [("Where it gathers", MODEL, survey.core), ("Elsewhere", NEUTRAL, ~survey.core)]
+    )
+    caption = "In a sound run the blue trials sit at the bottom left: the place where it gathers is also where results are best."
+    return "Does it gather where results are good?", figure, caption
+
+
+def _values(survey: Survey, levels: list[tuple[str, float, str]]) -> go.Figure:
+    """Each trial's value, inside or outside the settled region, with lines at the losses being compared."""
+    run = survey.run
+    rows = np.flatnonzero(
+        survey.layout.comparable & thin((survey.losses == survey.lowest) | (survey.losses == survey.reached))
+    )
+    trials, inside = run.numbers[rows].astype(float), survey.inside[rows]
+    marks = run.sign * np.array([loss for _, loss, _ in levels])
+    axis = LossAxis.of(np.append(run.values[rows], marks), run.sign)
+    figure = theme.figure("Trial", run.objective, yaxis=axis.layout)
+    _add_points(
+        figure,
+        trials,
+        axis.pin(run.values[rows]),
+        [("Where it settled", MODEL, inside), ("Elsewhere", NEUTRAL, ~inside)],
+    )
+    for (name, _, colour), mark in zip(levels, axis.pin(marks), strict=True):
+        _add_level(figure, float(mark), name, colour, trials)
+    return figure
+
+
+def _better_seen(survey: Survey, diagnosis: Diagnosis) -> Drawn:
+    figure = _values(survey, [("Best there", survey.reached, MODEL)])
+    side = "below" if survey.run.sign > 0 else "above"
+    caption = f"A grey trial {side} the dashed line is better than anything that the run found where it settled."
+    return "Did it see better elsewhere?", figure, caption
+
+
+def _shortfall(survey: Survey, diagnosis: Diagnosis) -> Drawn:
+    name, target = ("Best known", survey.best_known) if survey.optimum is None else ("Optimum", survey.optimum)
+    assert target is not None
+    figure = _values(survey, [("Best there", survey.reached, MODEL), (name, target, TARGET)])
+    caption = f"The two dashed lines meet, or nearly so, if the place where it settled holds the {name.lower()} value."
+    return f"Did it reach the {name.lower()} value?", figure, caption
+
+
+def _extra_trials(survey: Survey, diagnosis: Diagnosis) -> Drawn:
+    assert diagnosis.verification and diagnosis.verification.value is not None
+    extra = survey.run.sign * diagnosis.verification.value
+    figure = _values(survey, [("Best there", survey.to_beat, MODEL), ("Best extra trial", extra, TARGET)])
+    side = "below" if survey.run.sign > 0 else "above"
+    caption = f"The run is wrong if the purple line, the best of the extra trials elsewhere, lies clearly {side} the blue one."
+    return "Did extra trials find better?", figure, caption
+
+
+def _coverage(survey: Survey, diagnosis: Diagnosis) -> Drawn:
+    bars = [(label.partition(" = ")[2], "never tried", 1.0) for label in untried(survey)]
+    bars += [(branch.value, text.count(int(branch.rows.sum()), "trial"), chance) for branch, chance in rivals(survey)]
+    values, notes, chances = zip(*bars[:8], strict=True)
+    figure = theme.figure(
+        "Chance that its trials would miss a better value", xaxis={"range": [0, 1.15], "tickformat": ".0%"}
+    )
+    figure.add_bar(
+        x=chances,
+        orientation="h",
+        text=notes,
+        textposition="outside",
+        marker_color=NEUTRAL,
+        showlegend=False,
+        hoverinfo="x",
+    )
+    figure.update_yaxes(
+        tickvals=list(range(len(values))), ticktext=[theme.label(value, 24) for value in values], autorange="reversed"
+    )
+    caption = "A long bar is a branch with too few trials, for its number of parameters, to show how good it can be."
+    return "Were the other branches tried enough?", figure, caption
+
+
+_DRAW: dict[str, Callable[[Survey, Diagnosis], Drawn]] = {
+    "gathering": _gathering,
+    "failures": _failures,
+    "payoff": _payoff,
+    "better-seen": _better_seen,
+    "shortfall": _shortfall,
+    "coverage": _coverage,
+    "extra-trials": _extra_trials,
+}
