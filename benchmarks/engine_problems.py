@@ -1,4 +1,4 @@
-"""Random problems with known optima, in families. A seed fixes a problem; the defaults were tuned on seeds below 10⁶."""
+"""Random problems with known optima, in families. A seed fixes a problem; tuning used only seeds below 10⁶."""
 
 import math
 from collections.abc import Callable

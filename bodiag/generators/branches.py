@@ -75,7 +75,8 @@ def split(space: Space) -> list[Branch]:
     below: dict[int, set[int]] = {}
     for child, parent, _ in reversed(space.conditions):
         below.setdefault(parent, set()).update({child}, below.get(child, ()))
-    waiting, branches = [Branch(space, {})], []
+    waiting = [Branch(space, {})]
+    branches: list[Branch] = []
     while waiting:
         branch = waiting.pop(0)
         room = _MOST_NESTED - len(waiting) - len(branches) if branch.fixed else _MOST_BRANCHES

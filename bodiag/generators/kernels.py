@@ -75,7 +75,7 @@ def diagonal_kernel(group: Group, bandwidths: Array, smooth: bool = True) -> Ker
 def spread_kernel(group: Group, ranked: Array, good: int, trials: int, smooth: bool) -> Kernel:
     """A kernel shaped like the cloud of the best points, which come first: it follows a valley and narrows with it.
 
-    The constants were fitted on the benchmark's random problems, where none of them proved sensitive.
+    The constants were fitted on the benchmark's families of random problems, then rounded.
     """
     n, levels = group.numeric, group.levels.tolist()
     size, age = min(max(n, 1), 10), min(trials / 50, 3)

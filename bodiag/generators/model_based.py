@@ -108,8 +108,8 @@ class ModelBased(ABC):
 
     def tell(self, config: Config, loss: float, cost: float | None = None) -> None:
         """`cost` is the trial's seconds, which only EI per second uses."""
-        ticket = self._pending.pop(config) or self._adopt(config)
-        (branch, row, gated), loss = ticket, ranked_loss(loss)
+        loss = ranked_loss(loss)
+        branch, row, gated = self._pending.pop(config) or self._adopt(config)
         seconds = cost if cost and 1e-9 < cost < math.inf else 1e-9
         if self._history.add(branch, row, loss, seconds, self._rng) == 0:
             self._lots[branch].clear()

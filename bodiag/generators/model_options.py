@@ -15,12 +15,6 @@ def shared_options(n_samples: int, most: int, reuse: int) -> tuple[Option, ...]:
         Option("per_branch", True, "Search each branch by itself, sharing trials by how low each might go.", SWITCH),
         Option("thompson_sampling", False, "The TS gate: now and then, draw from the good trials' density.", SWITCH),
         Option(
-            "failed_trials",
-            "worst",
-            "A failed trial counts as the worst so far, as that plus 0.1, or not at all.",
-            ("worst", "worst+0.1", "ignore"),
-        ),
-        Option(
             "trials_per_fit",
             reuse,
             "Trials drawn from one model, unless one is a new best. Above 1, it grows in long runs.",
@@ -37,7 +31,6 @@ AUTOFLOW = {
     "n_samples": 5000,
     "candidates": "random",
     "per_branch": False,
-    "failed_trials": "worst+0.1",
     "trials_per_fit": 1,
     "max_points_in_model": 1000,
 }

@@ -48,16 +48,21 @@ class ImprovedPso(Pso):
     OPTIONS = (
         *_OPTIONS,
         ITERATIONS,
-        Option("w_max", 0.5, "Inertia at the start.", (), float, 0, 1),
-        Option("w_min", 0.3, "The inertia that restarts work down to.", (), float, 0, 1),
-        Option("patience", 5, "How many stagnant iterations in a row cause a restart (K).", (), int, 1),
+        Option("w_max", 0.55, "Inertia at the start.", (), float, 0, 1),
+        Option("w_min", 0.35, "The inertia that restarts work down to.", (), float, 0, 1),
+        Option(
+            "patience", None, "Stagnant iterations before a restart (K). None suits it to the run.", (None,), int, 1
+        ),
         Option("epsilon", 0.0, "An iteration is stagnant unless the best loss falls by more than this.", (), float, 0),
         Option("perturb_best", False, "At a restart, also move the best particle a little off its best.", SWITCH),
     )
-    PRESETS: ClassVar[Presets] = {"paper": {**_PAPER, "iterations": 100, "w_max": 0.9, "w_min": 0.4, "epsilon": 1e-4}}
+    PRESETS: ClassVar[Presets] = {
+        "paper": {**_PAPER, "iterations": 100, "patience": 5, "w_max": 0.9, "w_min": 0.4, "epsilon": 1e-4}
+    }
 
     def _prepare(self) -> None:
         self._velocities, self._inertia = self._launch(), self.settings.w_max
+        self._patience = self.settings.patience or min(max(self._trials // (6 * self._size), 2), 8)
         self._stagnant, self._previous_best = 0, math.inf
 
     def _move(self, leader: int) -> Array:
@@ -65,7 +70,7 @@ class ImprovedPso(Pso):
         self._stagnant = 0 if self._previous_best - best > s.epsilon else self._stagnant + 1
         self._previous_best = best
         moved = super()._move(leader)
-        if self._stagnant < s.patience:
+        if self._stagnant < self._patience:
             return moved
         self._stagnant, self._restart = 0, True
         self._inertia = s.w_max - (s.w_max - s.w_min) * self._progress() ** 2

@@ -73,6 +73,12 @@ class Smac(ModelBased):
             "Compare predictions with the transformed best loss, or (a fault) with the raw one.",
             ("transformed", "raw"),
         ),
+        Option(
+            "failed_trials",
+            "worst",
+            "A failed trial counts as the worst loss plus a tenth of the range, plus 0.1, or (a fault) not at all.",
+            ("worst", "worst+0.1", "ignore"),
+        ),
         Option("local_search", False, "Climb the acquisition from the best trials and candidates.", SWITCH),
     )
     PRESETS: ClassVar[Presets] = {
@@ -85,6 +91,7 @@ class Smac(ModelBased):
             "acq_func": "EI",
             "xi": 0.0,
             "incumbent": "raw",
+            "failed_trials": "worst+0.1",
         }
     }
     GATE_SUCCESS = 0.1
@@ -92,8 +99,9 @@ class Smac(ModelBased):
     def __init__(self, space: Space, seed: int = 0, trials: int | None = None, **options: Any) -> None:
         super().__init__(space, seed, trials, **options)
         self._tree_state = np.random.RandomState(self._rng.integers(2**32))
-        inherited = {"preset": self.settings.preset, "failed_trials": self.settings.failed_trials}
-        self._tpe = resolve(Tpe.OPTIONS, Tpe.PRESETS, {**inherited, "multivariate": True, "good_count": "active"})
+        failures = "ignore" if self.settings.failed_trials == "ignore" else "worst"
+        tpe = {"preset": self.settings.preset, "failed_trials": failures, "multivariate": True, "good_count": "active"}
+        self._tpe = resolve(Tpe.OPTIONS, Tpe.PRESETS, tpe)  # for its candidates and its TS gate
 
     def _densities(self, branch: Branch) -> ParzenModel:
         return ParzenModel(self._space, self._history, branch, self._tpe)

@@ -15,6 +15,7 @@ class Tpe(ModelBased):
 
     OPTIONS = (
         *shared_options(n_samples=10, most=64, reuse=3),
+        Option("failed_trials", "worst", "A failed trial ranks last, or (a fault) is left out.", ("worst", "ignore")),
         Option("multivariate", True, "One joint density for parameters that are active together, or one each.", SWITCH),
         Option("good_share", 0.4, "The share of trials that count as good.", (), float, 0.01, 0.9),
         Option(
