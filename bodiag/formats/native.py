@@ -69,7 +69,7 @@ def from_header(header: Mapping[str, Any]) -> tuple[list[Parameter], dict[str, A
     about = {name: header[name] for name in _ABOUT if header.get(name) is not None}
     for name, value in about.items():
         wrong = not isinstance(value, _ABOUT[name]) or (name == "order" and value not in get_args(Order))
-        if wrong or (name in ("optimum", "tolerance") and math.isnan(value)):
+        if wrong or (name in ("optimum", "tolerance") and not math.isfinite(value)):
             raise InputError(f"Its header has {value!r} for {name}, so it is damaged.")
     about["reading"] = tuple(map(str, about.get("reading", ())))
     return spaces.declared(_parameter, header.get("space") or ()), about

@@ -1,5 +1,6 @@
 """Record a home-made loop."""
 
+import math
 import threading
 import weakref
 from collections.abc import Mapping
@@ -11,7 +12,7 @@ from bodiag.errors import InputError
 from bodiag.formats.native import Writer
 from bodiag.formats.settings import as_direction
 from bodiag.run import Run, Trial
-from bodiag.space import Space
+from bodiag.space import Space, is_number
 
 
 class Recorder:
@@ -33,6 +34,8 @@ class Recorder:
         force: bool = False,
     ) -> None:
         direction = as_direction(direction)
+        if optimum is not None and not (is_number(optimum) and math.isfinite(optimum)):
+            raise InputError(f"The optimum must be a finite number, not {optimum!r}.")
         objective = "loss" if direction == "minimize" else "value"
         header = Run.of(
             [], name=Path(path).stem, direction=direction, objective=objective, space=space, optimum=optimum
@@ -57,7 +60,7 @@ class Recorder:
         if phase not in (None, "warmup", "model"):
             raise InputError(f'A trial\'s phase must be "warmup" or "model", not {phase!r}.')
         number = _number("value", value)
-        trial = Trial(dict(config), float("nan") if number is None else number, phase, str(error) if error else None)
+        trial = Trial(dict(config), math.nan if number is None else number, phase, str(error) if error else None)
         with self._lock:
             if not self._finalizer.alive:
                 raise InputError("This recorder is closed. Start a new one.")

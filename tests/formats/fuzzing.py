@@ -55,13 +55,18 @@ TOKENS += [b"trial", b"loss", b"state", b"seed", b"budget", b"study", b"phase", 
 
 @cache
 def samples():
-    """Each fixture as an upload, with bodiag's CSV export and a JSON table beside them."""
+    """Each fixture as an upload, and some longer runs as bodiag's own files and as tables."""
     found = []
     for path in sorted(FIXTURES.iterdir()):
         files = sorted(path.rglob("*.*")) if path.is_dir() else [path]
         found.append({f.relative_to(FIXTURES).as_posix(): f.read_bytes() for f in files if f.is_file()})
     run = bodiag.load(FIXTURES / "version-1.jsonl")
-    frame = bodiag.optimize("digits", "random", trials=40).to_frame()
+    search = bodiag.optimize("digits", "tpe", trials=60)  # long enough for every part of a verdict
+    frame = search.to_frame()
+    repeated = frame.iloc[[*range(60), *range(40, 60)]].assign(
+        trial=range(80), budget=[1, 3] * 40, seed=[0] * 60 + [1] * 20
+    )
+    found += [{"search.jsonl": dumps(search)}] * 4 + [{"repeated.csv": repeated.to_csv().encode()}] * 2
     found.append({"export.csv": export_csv(run)})
     found.append({"table.json": frame.to_json(orient="records").encode()})
     found.append({"plain.csv": frame.drop(columns=["state", "phase"]).to_csv(index=False).encode()})

@@ -66,6 +66,13 @@ def test_a_newer_version_asks_for_an_upgrade():
         load_upload({"run.jsonl": VERSION_1.read_bytes().replace(b'"version":1', b'"version":2')})
 
 
+def test_an_optimum_must_be_finite(tmp_path):
+    with pytest.raises(InputError, match="inf for optimum"):
+        load_upload({"run.jsonl": VERSION_1.read_bytes().replace(b'"optimum":0.8', b'"optimum":Infinity')})
+    with pytest.raises(InputError, match="finite"):
+        Recorder(tmp_path / "run.jsonl", optimum=math.inf)
+
+
 def test_an_existing_file_is_replaced_only_with_force(tmp_path):
     (path := tmp_path / "run.jsonl").write_text("old")
     for write in (full_run().save, Recorder):
