@@ -33,11 +33,11 @@ generators = {EXAMPLE: FaultyTPE, **LAUNCH.generators}
 with st.sidebar:
     name = st.selectbox("Optimiser", generators, key="generator", bind="query-params")
     seed = st.number_input("Seed of the suite", 0, 10**6, key="seed", bind="query-params")
-    if options_of(generators[name]):
+    kind, options = generators[name], {}
+    if options_of(kind):
         with st.expander("Options"):
-            options = forms.option_widgets(generators[name], f"check-{name}", columns=1)
-    else:
-        options = {}
+            options = forms.option_widgets(kind, f"check-{name}", columns=1)
+        kind = LAUNCH.offered(name, options)
     show.caption("To check your own optimiser, name its class when you start the dashboard:")
     st.code("bodiag --generator my_module:MyClass", language=None, wrap_lines=True)
 
@@ -46,7 +46,7 @@ report = jobs.compute(
     "Running the checks",
     (name, seed, repr(options)),
     lambda progress, cancel: check(
-        generators[name], seed, jobs=LAUNCH.limits.processes, progress=progress, cancel=cancel, **options
+        kind, seed, jobs=LAUNCH.limits.processes, progress=progress, cancel=cancel, **options
     ),
     shared=True,
 )

@@ -6,6 +6,8 @@ from functools import cache
 from math import ceil, comb
 from statistics import median
 
+import numpy as np
+
 from bodiag import text
 from bodiag.checks.experiment import Experiment, Trace
 from bodiag.checks.lab import ALPHA, Outcome, Steps, typical
@@ -95,7 +97,7 @@ def _blinded(changed: Experiment, control: Experiment) -> Steps[bool]:
     if changed.plain:  # only a distorted loss can do so
         return False
     one, moved = yield [changed, changed.mirrored()]
-    if one.configs != moved.configs:
+    if one.configs != moved.configs or np.isfinite(one.losses).sum() < 20:  # or it had nothing to go by
         return False
     one, moved = yield [control, control.mirrored()]
     return one.configs != moved.configs

@@ -19,6 +19,7 @@ from bodiag.space import Array, Choice, Config, Space, is_number
 #: The length that every optimiser is told to expect. A shorter run is cut off, so it is the start of a longer one.
 HORIZON = 200
 BATCH = 8
+USUAL_HASH_SEED = 1
 FAILING_SHARE = 0.3
 _TOLD_ON_FAILURE = {"nan": math.nan, "inf": math.inf, "high": 1.0}
 
@@ -45,7 +46,7 @@ class Experiment:
     shift: float = 0.0
     failures: Literal["nan", "inf", "high"] | None = None
     order: Literal["plain", "batches", "crossed", "lagged"] = "plain"
-    isolated: bool = False  # run in a process of its own, with other string hashes, after a rehearsal
+    hash_seed: int | None = None  # if given, the suite uses a new process with this PYTHONHASHSEED, and rehearses
 
     @property
     def plain(self) -> bool:

@@ -37,6 +37,7 @@ class Outcome:
     p_value: float | None = None
     parameter: str | None = None
     unless: tuple[str, ...] = ()  # checks whose failure would explain this outcome
+    contained: bool = False  # a failure that cannot disturb the checks which depend on this one
 
 
 @dataclass(frozen=True)

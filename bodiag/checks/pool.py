@@ -18,7 +18,7 @@ from typing import Any
 
 import cloudpickle
 
-from bodiag.checks.experiment import Experiment, Fault, Trace
+from bodiag.checks.experiment import USUAL_HASH_SEED, Experiment, Fault, Trace
 from bodiag.errors import InputError
 from bodiag.generators.registry import GeneratorLike, generator_name
 from bodiag.run import Trial
@@ -131,8 +131,8 @@ class Pool:
 
     def _run(self, experiment: Experiment) -> Trace:
         with self._lock:
-            worker = self._idle.pop() if self._idle and not experiment.isolated else None
-        worker = worker or self._start(hash_seed=1 + experiment.isolated)
+            worker = self._idle.pop() if self._idle and not experiment.hash_seed else None
+        worker = worker or self._start(experiment.hash_seed or USUAL_HASH_SEED)
         trials: list[Trial] = []
         try:
             worker.send(experiment)
@@ -144,7 +144,7 @@ class Pool:
             fault = worker.last_words(f"At trial {len(trials)}" if trials else "Before its first trial ended")
             self._retire(worker)
             return Trace(experiment, tuple(trials), fault)
-        if experiment.isolated:
+        if experiment.hash_seed:
             self._retire(worker)
         else:
             self._idle.append(worker)

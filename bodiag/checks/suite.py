@@ -108,7 +108,7 @@ class Suite:
     def _root(self, name: str) -> str | None:
         """If this check failed, the check that names the cause."""
         outcome = self._outcomes.get(name)
-        if outcome is None or outcome.status != "fail":
+        if outcome is None or outcome.status != "fail" or outcome.contained:
             return None
         return next(filter(None, map(self._root, outcome.unless)), name)
 
@@ -190,4 +190,4 @@ def _any_length(experiment: Experiment) -> Experiment:
 
 
 def _cost(*experiments: Experiment) -> int:
-    return sum(e.trials + REHEARSAL * e.isolated for e in experiments)
+    return sum(e.trials + REHEARSAL * bool(e.hash_seed) for e in experiments)

@@ -29,7 +29,7 @@ def attempt(
     """Run an experiment, pass each trial to `record`, and say what cut it short."""
     optimiser, done = None, 0
     try:
-        if experiment.isolated:  # what one instance leaves behind must not reach the next
+        if experiment.hash_seed:  # what one instance leaves behind must not reach the next
             experiment.but(trials=REHEARSAL).run(generator, **options)
         optimiser = experiment.build(generator, options)
         for trial in experiment.play(optimiser):
@@ -87,6 +87,8 @@ def main() -> None:
     for descriptor in (0, 1, 2):
         os.dup2(nowhere, descriptor)
     faulthandler.enable(log)
+    if hasattr(os, "register_at_fork"):  # a child that kept the pipe open would hide this process's end
+        os.register_at_fork(after_in_child=lambda: os.dup2(nowhere, outbox.fileno()))
 
     def send(message: object) -> None:
         pickle.dump(message, outbox)

@@ -44,6 +44,7 @@ def spin():
         (lambda: sys.exit(3), "SystemExit: 3", "in ask"),
         (lambda: os._exit(7), "ended with status 7", ""),
         (lambda: os.kill(os.getpid(), signal.SIGKILL), "was killed", ""),
+        (lambda: os._exit(5) if os.fork() else time.sleep(600), "ended with status 5", ""),
         (lambda: input(), "EOFError", "in ask"),
         (lambda: [0.5], "returned [0.5], which is not a dict", ""),
         (lambda: {}, "no value for the active parameter 'z'", ""),
@@ -98,7 +99,11 @@ def test_a_run_that_depends_on_its_process_fails_seed(leak):
             Leaky.built += 1
             super().__init__(space, seed + (abs(hash("salt")) if leak == "string hashes" else Leaky.built))
 
-    assert [result.name for result in bodiag.check(Leaky, jobs=1).failures] == ["seed"]
+    report = bodiag.check(Leaky, jobs=1)
+    assert [result.name for result in report.failures] == ["seed"]
+    hashing = leak == "string hashes"  # the suite's own processes all hash alike, so the other checks can go on
+    assert ("PYTHONHASHSEED" in report["seed"].message) == hashing
+    assert report["converges"].status == ("pass" if hashing else "skipped")
 
 
 def test_cancelling_ends_a_busy_optimiser_and_is_no_pass():

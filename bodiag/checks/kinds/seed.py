@@ -1,12 +1,13 @@
 """One seed gives one run, in any process, and another seed gives another. Exact: runs are compared value by value."""
 
+from dataclasses import replace
 from fractions import Fraction
 
 from bodiag import text
-from bodiag.checks.experiment import Trace
+from bodiag.checks.experiment import USUAL_HASH_SEED, Trace
 from bodiag.checks.kinds.in_space import mixed_run
 from bodiag.checks.lab import Lab, Outcome, Steps
-from bodiag.checks.results import Evidence, Status
+from bodiag.checks.results import Evidence
 
 SHARED = 3  # two seeds may have fewer points than this in common, such as a default
 
@@ -14,38 +15,57 @@ SHARED = 3  # two seeds may have fewer points than this in common, such as a def
 def examine(lab: Lab) -> Steps[Outcome]:
     zero = yield from mixed_run(lab, seed=0)  # 0 also trips `if seed:`
     assert zero is not None
-    first, again, other = yield [zero, zero.but(isolated=True), zero.but(seed=lab.seed(0))]
-    equal = [a == b for a, b in zip(first.configs, again.configs, strict=True)]
+    first, again, other = yield [zero, zero.but(hash_seed=USUAL_HASH_SEED + 1), zero.but(seed=lab.seed(0))]
     shared = _inner_points(first) & _inner_points(other)
-    alike = sum(a == b for a, b in zip(first.configs, other.configs, strict=True))
-    counts = {"seed 0 again, in another process": [sum(equal)], "another seed": [max(alike, len(shared))]}
+    counts = {
+        "seed 0 again, in another process": [sum(_equal(first, again))],
+        "another seed": [max(sum(_equal(first, other)), len(shared))],
+    }
+    outcome = _too_alike(first, other, shared)
+    if outcome.status != "fail" and not all(_equal(first, again)):
+        outcome = yield from _irreproducible(first, again)
     evidence = Evidence("trials equal to those of seed 0", counts, zero.trials, "the whole run", counts=True)
+    return replace(outcome, evidence=evidence)
 
-    def outcome(status: Status, seen: str, expected: str, cause: str, second: Trace, trial: int = 0) -> Outcome:
-        return Outcome(status, seen, expected, cause, [first, second], f"trace.configs[{trial}]", evidence)
 
-    if not all(equal):
-        trial = equal.index(False)
-        return outcome(
-            "fail",
-            f"Two runs with seed 0, in two processes, parted at trial {trial}.",
-            "the same trials from the same seed.",
+def _equal(one: Trace, other: Trace) -> list[bool]:
+    return [a == b for a, b in zip(one.configs, other.configs, strict=True)]
+
+
+def _irreproducible(first: Trace, again: Trace) -> Steps[Outcome]:
+    [twin] = yield [first.experiment.but(hash_seed=USUAL_HASH_SEED)]
+    trial = _equal(first, again).index(False)
+    seen = f"Two runs with seed 0, in two processes, parted at trial {trial}."
+    if hashing := all(_equal(first, twin)):
+        seen += " They agreed when PYTHONHASHSEED was the same."
+        cause = "hash() of a string, or the order of a set, which differ in each process. Run the lines below twice."
+    else:
+        cause = (
             "a random generator that the seed does not reach (np.random, a library's random_state, `if seed:`), "
-            "state shared between instances, or the order of a set.",
-            again,
-            trial,
+            "or state that instances share."
         )
-    cause = "a constant stands where the seed should, or the seed is never used."
-    if alike == zero.trials:
-        return outcome("fail", "Two different seeds gave the very same run.", "different runs.", cause, other)
-    if len(shared) >= SHARED:
-        seen = f"Two different seeds had {text.count(len(shared), 'point')} of a continuous range in common."
-        if sum(not all(map(_is_round, point)) for point in shared) >= SHARED:
-            return outcome("fail", seen, "none, apart from a default.", cause, other)
-        cause = "a fixed design, such as a grid or an unscrambled Sobol sequence."
-        return outcome("warn", seen, "runs that are independent of each other.", cause, other)
-    seen = "The same seed gave the same run in another process, and another seed gave another."
-    return Outcome("pass", seen, traces=[first], evidence=evidence)
+    expected, traces = "the same trials from the same seed.", [first] * (1 if hashing else 2)
+    return Outcome("fail", seen, expected, cause, traces, f"trace.configs[{trial}]", contained=hashing)
+
+
+def _too_alike(first: Trace, other: Trace, shared: set[tuple[float, ...]]) -> Outcome:
+    defect = Outcome(
+        "fail",
+        "Two different seeds gave the very same run.",
+        "runs that are independent of each other, apart from a default.",
+        "a constant stands where the seed should, or the seed is never used.",
+        [first, other],
+        f"trace.configs[:{SHARED}]",
+    )
+    if all(_equal(first, other)):
+        return defect
+    if len(shared) < SHARED:
+        seen = "The same seed gave the same run in another process, and another seed gave another."
+        return Outcome("pass", seen, traces=[first])
+    seen = f"Two different seeds had {text.count(len(shared), 'point')} of a continuous range in common."
+    if sum(not all(map(_is_round, point)) for point in shared) >= SHARED:
+        return replace(defect, seen=seen)
+    return replace(defect, status="warn", seen=seen, cause="a fixed design, such as an unscrambled Sobol sequence.")
 
 
 def _inner_points(trace: Trace) -> set[tuple[float, ...]]:
