@@ -89,9 +89,9 @@ def _play(
     wanted = [(m, seed) for seed in seeds for m in range(len(matches))]
     stores, done = [], {}
     if out is not None:
-        from bodiag.experiments.store import Store
+        from bodiag.experiments.store import stores_for
 
-        stores = [Store(out, match) for match in matches]
+        stores = stores_for(out, matches)
         done = {(m, seed): kept for m, seed in wanted if (kept := stores[m].read(seed))}
     missing = [key for key in wanted if key not in done]
     report = progress or (lambda done, total: None)

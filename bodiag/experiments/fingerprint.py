@@ -19,17 +19,18 @@ from typing import Any
 import numpy as np
 
 _PACKAGE = Path(__file__).parents[1]
+_SCALARS = {str, int, float, bool, complex, type(None)}
 _BOOKKEEPING = {"__dict__", "__doc__", "__firstlineno__", "__module__", "__slotnames__", "__weakref__", "_abc_impl"}
 
 
 def fingerprint(*things: object) -> str:
     """Covers values, the user's code with all that it refers to, and the versions of installed code."""
-    digest = hashlib.sha256(_own_source())
+    digest = hashlib.sha256(_own_code())
     seen: dict[int, tuple[int, object]] = {}  # holds each object, so that no id is used twice
     stack: list[Any] = [things]
     while stack:
         thing = stack.pop()
-        if thing is None or type(thing) in (str, int, float, bool, complex):
+        if _is_plain(thing):
             digest.update(ascii(thing).encode() + b",")
         elif isinstance(thing, bytes):
             digest.update(hashlib.sha256(thing).digest())
@@ -41,6 +42,11 @@ def fingerprint(*things: object) -> str:
             parts = _parts(thing)
             stack += [*parts, len(parts), type(thing).__name__]
     return digest.hexdigest()[:12]
+
+
+def _is_plain(thing: object) -> bool:
+    """Whether its text says all about it."""
+    return type(thing) in _SCALARS or (type(thing) is tuple and all(type(item) in _SCALARS for item in thing))
 
 
 def is_users(module: ModuleType | None) -> bool:
@@ -58,9 +64,10 @@ def _is_users_file(file: str | None) -> bool:
 
 
 @cache
-def _own_source() -> bytes:
+def _own_code() -> bytes:
     files = [file for part in ("generators", "problems") for file in sorted((_PACKAGE / part).rglob("*.py"))]
-    return b"".join(file.read_bytes() for file in (*files, _PACKAGE / "engine.py", _PACKAGE / "space.py"))
+    files += [_PACKAGE / "engine.py", _PACKAGE / "space.py"]
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).digest()
 
 
 def _parts(thing: Any) -> list[Any]:
@@ -70,7 +77,7 @@ def _parts(thing: Any) -> list[Any]:
     if type(thing) in (dict, MappingProxyType):
         return list(thing.items())
     if isinstance(thing, set | frozenset):
-        return sorted(map(fingerprint, thing))
+        return [tuple(sorted(ascii(item) if _is_plain(item) else fingerprint(item) for item in thing))]
     if isinstance(thing, np.ndarray):
         return [str(thing.dtype), thing.shape, thing.tolist() if thing.dtype.hasobject else thing.tobytes()]
     if isinstance(thing, ModuleType | type | FunctionType):
@@ -89,12 +96,18 @@ def _state(thing: Any) -> list[Any]:
     if not isinstance(thing, logging.Logger):
         with contextlib.suppress(Exception):
             reduced = thing.__reduce_ex__(4)
-            pieces = [reduced] if isinstance(reduced, str) else reduced
-            return [list(piece) if isinstance(piece, Iterator) else piece for piece in pieces]
+            return [_settled(piece, type(thing)) for piece in ([reduced] if isinstance(reduced, str) else reduced)]
     return [
         type(thing),
         getattr(thing, "__dict__", None) if is_users(sys.modules.get(type(thing).__module__)) else None,
     ]
+
+
+def _settled(piece: Any, owner: type) -> Any:
+    """A piece of a pickle, without the cached properties that an object gains as it is used."""
+    if isinstance(piece, dict):
+        return [item for item in piece.items() if not isinstance(getattr(owner, str(item[0]), None), cached_property)]
+    return list(piece) if isinstance(piece, Iterator) else piece
 
 
 def _definition(thing: ModuleType | type | FunctionType) -> list[Any]:

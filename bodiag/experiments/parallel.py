@@ -1,13 +1,14 @@
 """Spread tasks over this process, joblib's worker processes or a Dask cluster. The results are the same."""
 
 import contextlib
+import logging
 import os
 import signal
 import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Executor, Future, wait
 from functools import lru_cache
 from importlib.machinery import PathFinder
 from pathlib import Path
@@ -212,23 +213,33 @@ def _serve(parent: int) -> None:
 def _cluster(address: str) -> Iterator[Executor]:
     try:
         from distributed import Client, KilledWorker
+        from distributed.client import ClosedClientError
+        from distributed.comm import CommClosedError, get_address_host_port
     except ImportError:
         raise InputError("A scheduler needs Dask: pip install 'bodiag[dask]'.") from None
     try:
+        get_address_host_port(address)  # a client given a malformed address hangs
         client = Client(address, timeout=10, set_as_default=False)
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, TypeError) as error:
         raise InputError(
-            f"No Dask scheduler answers at {address} ({error}). Start one with `dask scheduler`."
+            f"No Dask scheduler answers at {address!r} ({error}). Start one with `dask scheduler`, and give its "
+            "address, such as tcp://127.0.0.1:8786."
         ) from None
-    with client:
-        try:
-            client.wait_for_workers(1, timeout=60)
-        except TimeoutError:
-            raise InputError(f"The cluster has no workers. Start some with `dask worker {address}`.") from None
-        try:
-            yield client.get_executor(pure=False)
-        except KilledWorker:
-            raise InputError("One run killed several workers in turn. It crashes them, or needs more memory.") from None
+    try:
+        client.wait_for_workers(1, timeout=60)
+        yield client.get_executor(pure=False)
+    except TimeoutError:
+        raise InputError(f"The cluster has no workers. Start some with `dask worker {address}`.") from None
+    except KilledWorker:
+        raise InputError("One run killed several workers in turn. It crashes them, or needs more memory.") from None
+    except (CancelledError, ClosedClientError, CommClosedError):
+        raise InputError(f"The connection to the scheduler at {address} was lost.") from None
+    finally:
+        log = logging.getLogger("distributed.client")  # closing while it tries to reconnect logs a traceback
+        with contextlib.suppress(TimeoutError), contextlib.ExitStack() as stack:
+            stack.callback(log.setLevel, log.level)
+            log.setLevel(logging.CRITICAL)
+            client.close(timeout=5)
 
 
 def _on_worker(packed: bytes, argument: Any) -> Any:

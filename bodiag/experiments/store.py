@@ -4,6 +4,7 @@ import dataclasses
 import json
 import re
 import uuid
+from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
 
@@ -17,9 +18,9 @@ from bodiag.formats.native import dumps
 class Store:
     """The runs of one match, in `problem/generator-fingerprint/seed-N.jsonl`. A changed setting names a new folder."""
 
-    def __init__(self, out: str | PathLike[str], match: Match) -> None:
+    def __init__(self, out: str | PathLike[str], match: Match, problem_key: str) -> None:
         entrant = match.entrant
-        key = fingerprint(match.problem, entrant.kind, sorted(entrant.options.items()), match.trials)
+        key = fingerprint(problem_key, entrant.kind, sorted(entrant.options.items()), match.trials)
         self.match, self.folder = match, Path(out, _slug(match.problem.name), f"{_slug(entrant.label)}-{key}")
         try:
             (self.folder / ".timing").mkdir(parents=True, exist_ok=True)
@@ -49,6 +50,11 @@ class Store:
 
     def _files(self, seed: int) -> tuple[Path, Path]:
         return self.folder / f"seed-{seed}.jsonl", self.folder / ".timing" / f"seed-{seed}.json"
+
+
+def stores_for(out: str | PathLike[str], matches: Sequence[Match]) -> list[Store]:
+    keys = {problem: fingerprint(problem) for problem in {match.problem for match in matches}}
+    return [Store(out, match, keys[match.problem]) for match in matches]
 
 
 def write_whole(path: Path, data: bytes) -> None:

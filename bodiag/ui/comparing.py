@@ -4,11 +4,10 @@ from typing import Any
 
 import streamlit as st
 
-from bodiag.errors import InputError, unknown
+from bodiag.errors import InputError
 from bodiag.experiments import Comparison, compare, compare_runs
 from bodiag.experiments.entrants import BASELINE, distinct, parse_entrant
 from bodiag.formats import Ambiguous, load
-from bodiag.generators import options_of
 from bodiag.generators.registry import GeneratorLike
 from bodiag.problems import PROBLEMS
 from bodiag.settings import format_settings
@@ -70,15 +69,9 @@ def _add_generator() -> None:
         st.rerun()
 
 
-def offered(spec: str) -> tuple[GeneratorLike, dict[str, Any]]:
-    """An address is anyone's text, so it may name only the generators on offer and the options that they declare."""
+def _offered(spec: str) -> tuple[GeneratorLike, dict[str, Any]]:
     name, options = parse_entrant(spec)
-    if name not in LAUNCH.generators:
-        raise unknown("generator", name, LAUNCH.generators)
-    declared = [option.name for option in options_of(LAUNCH.generators[name])]
-    if stray := options.keys() - set(declared):
-        raise unknown(f"{name} option", min(stray), declared)
-    return LAUNCH.generators[name], options
+    return LAUNCH.offered(name, options), options
 
 
 def processes() -> int | None:
@@ -90,7 +83,7 @@ def _run(problems: tuple[str, ...], names: tuple[str, ...], seeds: int, trials: 
     if not problems or not names:
         show.note("Pick a problem and a generator in the sidebar. Until then, here is a sample.")
         return _run(**SAMPLE)  # type: ignore[arg-type]
-    generators = {name: offered(name) for name in names}
+    generators = {name: _offered(name) for name in names}
     runs = (len(names) + 1) * seeds
     LAUNCH.limits.require(trials, runs * len(problems))
     if slow := [name for name in problems if PROBLEMS[name].trains]:

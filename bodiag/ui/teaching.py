@@ -1,13 +1,14 @@
 """The controls of the Lessons page, and the runs and figures that they ask for."""
 
+import dataclasses
 from functools import cache
 from typing import Any
 
 import streamlit as st
 
+from bodiag.experiments.entrants import parse_entrant
 from bodiag.experiments.lessons import Lesson, Setting, measuring, registry
 from bodiag.experiments.lessons.measuring import Results, Sketch
-from bodiag.generators import settings_of
 from bodiag.settings import parse_settings
 from bodiag.ui import comparing, jobs
 from bodiag.ui.launch import LAUNCH
@@ -61,9 +62,9 @@ def pick_setting(settings: list[Setting], side: str) -> Setting:
     if not typed:
         return setting
     parse_settings([typed])  # says how to write one, if this is no setting at all
-    kind, options = comparing.offered(f"{setting.generator} {typed}")
-    settings_of(kind, **options)
-    return setting.but(f"{setting.label}, with {typed}", **options)
+    options = parse_entrant(f"{setting.generator} {typed}")[1]
+    LAUNCH.offered(setting.generator, {**setting.options, **options})
+    return dataclasses.replace(setting, label=f"{setting.label}, with {typed}", options={**setting.options, **options})
 
 
 def sketch(setting: Setting, seed: int, results: Results | None, side: str) -> Sketch | None:

@@ -4,6 +4,7 @@ import sys
 
 import pytest
 
+import bodiag
 from bodiag.experiments.fingerprint import fingerprint
 
 SOURCE = """
@@ -66,6 +67,14 @@ def of(source):
 )
 def test_whatever_the_class_reaches_changes_it(old, new):
     assert of(SOURCE.replace(old, new)) != of(SOURCE)
+
+
+@pytest.mark.parametrize("name", ["digits", "iris", "sphere"])
+def test_using_a_problem_does_not_change_it(name):
+    problem = bodiag.problem(name)
+    before = fingerprint(problem)
+    bodiag.optimize(problem, "tpe", 4)
+    assert fingerprint(problem) == before
 
 
 def test_it_ignores_the_process_the_layout_and_unrelated_code():

@@ -17,7 +17,6 @@ import pytest
 import bodiag
 from bodiag import InputError, Problem
 from bodiag.experiments.parallel import spread
-from tests import browsing
 from tests.experiments.helpers import BOWL, SPACE, Sampler, without_timing
 
 MINE = """
@@ -101,24 +100,40 @@ def test_a_killed_worker_changes_nothing(folder):
     assert result_of(process) == alone
 
 
-def test_a_dask_cluster_gives_the_same_with_a_worker_killed_midway(folder, tmp_path):
-    alone = result_of(start("--jobs", "1", nap=0.3))
-    port, dask = browsing.free_port(), [sys.executable, "-m", "dask"]
-    quiet = {"cwd": tmp_path, "stderr": subprocess.DEVNULL, "stdout": subprocess.DEVNULL}  # it cannot import `mine`
-    local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+@pytest.fixture
+def cluster(folder, tmp_path):
+    """A scheduler's address, its process, and two workers' by their ids. None of them can import `mine`."""
+    about = tmp_path / "scheduler.json"
     with ExitStack() as stack:
-        stack.enter_context(browsing.listening([*dask, "scheduler", "--port", port, *local], port, **quiet))
-        command = [*dask, "worker", f"tcp://127.0.0.1:{port}", "--nthreads", "1", "--no-nanny", *local]
-        workers = {
-            worker.pid: worker for worker in (stack.enter_context(subprocess.Popen(command, **quiet)) for _ in "ab")
-        }
-        for worker in workers.values():
-            stack.callback(worker.kill)
-        process = start("--scheduler", f"tcp://127.0.0.1:{port}", nap=0.3)
-        wait_until(lambda: len(started()) > 7 or process.poll() is not None)
-        workers[started()[-1]].kill()
-        assert result_of(process) == alone
+
+        def dask(*words):
+            local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+            command = [sys.executable, "-m", "dask", *words, *local, "--scheduler-file", about]
+            process = stack.enter_context(subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.DEVNULL))
+            stack.callback(process.kill)
+            return process
+
+        scheduler = dask("scheduler", "--port", "0")
+        workers = [dask("worker", "--nthreads", "1", "--no-nanny") for _ in range(2)]
+        wait_until(lambda: about.exists() and about.read_text().endswith("}"))
+        yield json.loads(about.read_text())["address"], scheduler, {worker.pid: worker for worker in workers}
+
+
+def test_a_dask_cluster_gives_the_same_with_a_worker_killed_midway(cluster):
+    address, scheduler, workers = cluster
+    alone = result_of(start("--jobs", "1", nap=0.3))
+    process = start("--scheduler", address, nap=0.3)
+    wait_until(lambda: len(started()) > 7 or process.poll() is not None)
+    workers[started()[-1]].kill()
+    assert result_of(process) == alone
     assert set(started()[6:]) == set(workers)
+
+    before = len(started())
+    process = start("--scheduler", address, nap=2)
+    wait_until(lambda: len(started()) > before)
+    scheduler.kill()
+    errors = process.communicate(timeout=120)[1]
+    assert process.returncode == 2 and "was lost" in errors and "Traceback" not in errors, errors
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
@@ -222,5 +237,7 @@ def test_what_cannot_be_sent_or_keeps_crashing_is_explained():
         bodiag.compare(Problem(SPACE, lambda config: lock.locked()), [Sampler], 2, 2, jobs=2)
     with pytest.raises(InputError, match="died twice"):
         spread([(lambda code, pulse: os._exit(code), 1)], print, jobs=2)
+    with pytest.raises(InputError, match="No Dask scheduler answers"):
+        spread([(nap, 0)], print, scheduler="nonsense://address")
     with pytest.raises(InputError, match="either jobs or a scheduler"):
         spread([], print, jobs=2, scheduler="tcp://127.0.0.1:1")
