@@ -24,6 +24,7 @@ from bodiag.errors import InputError
 
 Config = dict[str, Any]
 Array = NDArray[np.float64]
+Mask = NDArray[np.bool_]
 
 
 def is_number(value: object) -> bool:
@@ -230,25 +231,25 @@ class Space:
         np.minimum(np.maximum(values, self._low, out=values), self._high, out=values)
         if self.conditions:
             parents, wanted, slack, meets, needs = self._activation
-            unmet = (np.abs(values.take(parents, axis=1) - wanted) <= slack).dot(meets) == 0
-            np.copyto(values, np.nan, where=unmet.dot(needs) > 0)
+            met = (np.abs(values.take(parents, axis=1) - wanted) <= slack) @ meets
+            np.copyto(values, np.nan, where=~met @ needs)
         return values
 
     @cached_property
-    def _activation(self) -> tuple[NDArray[np.intp], Array, Array, Array, Array]:
+    def _activation(self) -> tuple[NDArray[np.intp], Array, Array, Mask, Mask]:
         """The conditions as arrays, so that all are tested at once.
 
         For each value that some condition asks of a parent: the parent's column, the value, the slack for rounding,
         and which condition it meets. Then, for each condition, which parameters need it, directly or through a parent.
         """
-        needed_by: dict[tuple[int, tuple[float, ...]], Array] = {}
+        needed_by: dict[tuple[int, tuple[float, ...]], Mask] = {}
         for child, parent, wanted in self.conditions:
             for needs in needed_by.values():
-                needs[child] = max(needs[child], needs[parent])
-            needed_by.setdefault((parent, tuple(wanted)), np.zeros(len(self)))[child] = 1
+                needs[child] |= needs[parent]
+            needed_by.setdefault((parent, tuple(wanted)), np.zeros(len(self), dtype=bool))[child] = True
         asked = [(parent, value, i) for i, (parent, values) in enumerate(needed_by) for value in values]
         parents, values, condition = map(np.array, zip(*asked, strict=True))
-        meets = np.eye(len(needed_by))[condition]
+        meets = np.eye(len(needed_by), dtype=bool)[condition]
         return parents, values, 1e-9 * self._step[parents], meets, np.array(list(needed_by.values()))
 
     def encode(self, values: Array) -> Array:

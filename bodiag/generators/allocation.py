@@ -12,13 +12,14 @@ from typing import NamedTuple
 import numpy as np
 
 from bodiag.generators.branches import Branch
-from bodiag.space import Config
+from bodiag.space import Config, Space
 
 #: Between these shares of the run, the trials kept for the leader rise from none to `_LEADER_SHARE`.
 _COMMIT_FROM, _COMMIT_BY, _LEADER_SHARE = 0.54, 0.66, 0.9
 
 _NEEDIEST = "This branch had had the fewest trials for its size."
 _LEADER = "This branch holds the best loss so far, and late in a run most trials are kept for it."
+_RESTART = "The search here had settled and the run is long, so it begins afresh in case there is a better basin."
 _HOPE = "An optimistic draw gave this branch the lowest loss that it might yet reach."
 
 
@@ -45,7 +46,34 @@ class Pick(NamedTuple):
         return tuple(Prospect(dict(branch.config), *standing, hope) for branch, standing, hope in rows)
 
 
-def pick(rivals: tuple[Branch, ...], progress: float | None, rng: np.random.Generator) -> Pick:
+class Allocator:
+    """Shares `trials` among branches. In a long run, a branch that has had its fill is begun afresh, as a rival to its
+    own first attempt: a search that has narrowed to one basin would never find another."""
+
+    def __init__(self, space: Space, branches: list[Branch], trials: int, restarts: bool) -> None:
+        self.branches = tuple(branches)
+        self.open = self.branches  # those with configurations left to try
+        self._space, self._trials, self._restarts = space, trials, restarts
+
+    def close(self, branch: Branch) -> None:
+        self.open = tuple(other for other in self.open if other is not branch)
+
+    def pick(self, done: int, warming: bool, rng: np.random.Generator) -> Pick:
+        if len(self.branches) == 1:
+            picked = Pick(self.branches[0])
+        else:
+            picked = _draw(self.open or self.branches, None if warming else done / self._trials, rng)
+        branch = picked.branch
+        fill = max(80, 15 * branch.minimum, self._trials // 16)
+        due = len(branch.losses) >= fill and done + fill // 2 < _COMMIT_FROM * self._trials
+        if not (due and self._restarts and self.open) or warming or branch.retired:
+            return picked
+        branch.retired, again = True, Branch(self._space, branch.fixed, restart=True)
+        self.branches, self.open = (*self.branches, again), (*self.open, again)
+        return Pick(again, _RESTART)
+
+
+def _draw(rivals: tuple[Branch, ...], progress: float | None, rng: np.random.Generator) -> Pick:
     """`progress` is the share of the run that is done; None during warm-up."""
     standings = tuple([(len(branch.losses), branch.best) for branch in rivals])
     bests = [best for _, best in standings]
@@ -74,6 +102,8 @@ def _hope(branch: Branch, luck: float, lowest: float, typical: float, progress: 
     of its losses. A little more is added for a branch whose trials so far all lie on one plateau.
     """
     losses, maturity = branch.losses, len(branch.losses) / branch.minimum
+    if branch.retired:
+        return math.inf
     if not losses or losses[0] == math.inf:
         return -math.inf if maturity < 1.5 + progress / 4 else math.inf
     few = min(2 + int(1.3 * len(branch.free)), bisect_left(losses, math.inf) - 1)

@@ -24,7 +24,7 @@ class Group:
 class Branch:
     """The part of a space in which some parents have `fixed` values (by column), and the trials made there."""
 
-    def __init__(self, space: Space, fixed: dict[int, float]) -> None:
+    def __init__(self, space: Space, fixed: dict[int, float], restart: bool = False) -> None:
         self.fixed = fixed
         self.config: Config = {space.names[j]: space.parameters[j].from_number(v) for j, v in fixed.items()}
         #: For each parameter that can be active here, the conditions that the branch leaves open.
@@ -39,6 +39,8 @@ class Branch:
         self._template = np.nan_to_num(space.encode(values), nan=0.5)
 
         self.minimum = len(self.free) + 2  # the fewest trials that say anything about it
+        self.warmup = max(self.minimum, 10) if restart else 1  # random trials, where the run's warm-up gave it none
+        self.retired = False  # whether a fresh attempt at the same branch has taken over
         self.asked = 0
         self.losses: list[float] = []  # in rising order; failures are infinite
         self.trials: list[int] = []  # in the same order

@@ -2,12 +2,13 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple, Protocol
 
 import numpy as np
 
-from bodiag.generators.allocation import Pick, Prospect, pick
+from bodiag.generators.allocation import Allocator, Pick, Prospect
 from bodiag.generators.branches import Branch, split
 from bodiag.generators.history import History
 from bodiag.generators.options import Option, Presets, resolve
@@ -15,8 +16,10 @@ from bodiag.generators.parzen import ParzenModel
 from bodiag.generators.pending import Pending, ranked_loss, values_of
 from bodiag.space import Array, Config, Space
 
+_ASSUMED_TRIALS = 100  # the run's length where the caller gives none
+
 _WARMUP = "Warm-up: drawn at random."
-_BLIND = "Drawn at random: the trials here do not yet differ enough to learn from."
+_BLIND = "Drawn at random: the trials here are too few, or too alike, to learn from."
 _BEST = "The best-scoring candidate that had not been tried."
 _GATE = "The TS gate fired: the best of 64 draws from the good trials' density."
 _WIDER = "Every candidate had been tried, so this is the best of a wider draw."
@@ -66,15 +69,14 @@ class ModelBased(ABC):
         self.phase = "warmup"
         self._space, self._rng = space, np.random.default_rng(seed)
         self._history = History(len(space))
-        self._branches = tuple(split(space) if self._splits() else [Branch(space, {})])
-        self._open = self._branches  # those with configurations left to try
-        self._horizon = min(trials or 100, 300)  # however long the run, the branches have had their chance by then
-        needed = sum(branch.minimum for branch in self._branches)
-        self._warmup = self.settings.min_points_in_model or max(min(needed, 30, self._horizon // 2), 10)
+        trials, branches = trials or _ASSUMED_TRIALS, split(space) if self._splits() else [Branch(space, {})]
+        self._allocator = Allocator(space, branches, trials, self.settings.restarts)
+        needed = sum(branch.minimum for branch in branches)
+        self._warmup = self.settings.min_points_in_model or max(min(needed, 30, trials // 2), 10)
         self._pending: Pending[tuple[Branch, Array, bool]] = Pending(space)
         self._seen: set[bytes] = set()
-        self._lots: dict[Branch, list[Lot]] = {branch: [] for branch in self._branches}
-        self._random_lots: dict[Branch, list[Lot]] = {branch: [] for branch in self._branches}
+        self._lots: dict[Branch, list[Lot]] = defaultdict(list)
+        self._random_lots: dict[Branch, list[Lot]] = defaultdict(list)
         self._gate = [10, 40]  # α and β of its chance to fire
         self._latest: tuple[Pick, Lot, int] | None = None
 
@@ -93,11 +95,11 @@ class ModelBased(ABC):
         warming = self._history.count < self._warmup
         chosen = None
         while chosen is None:
-            picked = self._pick_branch(warming)
+            picked = self._allocator.pick(self._history.count, warming, self._rng)
             branch = picked.branch
             lot, chosen = self._choose(branch, warming)
             if chosen is None:
-                self._open = tuple(other for other in self._open if other is not branch)
+                self._allocator.close(branch)
         branch.asked += 1
         values = lot.values[chosen]
         self._seen.add(values.tobytes())
@@ -139,25 +141,20 @@ class ModelBased(ABC):
         """Learn from a trial that was not asked for here, such as one of an earlier run."""
         row = self._space.encode(values_of(self._space, config)[None])
         self._seen.add(self._space.decode(row).tobytes())
-        branch = next(branch for branch in self._branches if branch.holds(row[0]))
+        branch = next(branch for branch in self._allocator.branches if branch.holds(row[0]))
         branch.asked += 1
         return branch, row[0], False
 
-    def _pick_branch(self, warming: bool) -> Pick:
-        if len(self._branches) == 1:
-            return Pick(self._branches[0])
-        return pick(self._open or self._branches, None if warming else self._history.count / self._horizon, self._rng)
-
     def _choose(self, branch: Branch, warming: bool) -> tuple[Lot, int | None]:
         """A lot and its chosen candidate, which is None if the branch has just run out of new configurations."""
-        if warming or not branch.losses or branch.losses[0] == branch.losses[-1]:
+        if warming or len(branch.losses) < branch.warmup or branch.losses[0] == branch.losses[-1]:
             lots = self._random_lots[branch]
             if not lots:
                 lots += self._deal(_WARMUP, None, branch.uniform(self._rng, 12), 12)
             lot = lots.pop() if warming else lots.pop()._replace(reason=_BLIND)
         else:
             lot = self._guided(branch)
-        if not self._open:
+        if not self._allocator.open:
             return lot._replace(reason=_REPEAT), int(lot.scores.argmax())
         chosen = self._best_unseen(lot)
         return (lot, chosen) if chosen is not None else self._widen(branch, lot)

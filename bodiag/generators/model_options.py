@@ -13,6 +13,7 @@ def shared_options(n_samples: int, most: int, reuse: int) -> tuple[Option, ...]:
         Option("n_samples", n_samples, "How many candidates are scored for each trial.", (), int, 1, 100_000),
         Option("candidates", "good", "Draw candidates near the good trials, or anywhere.", ("good", "random")),
         Option("per_branch", True, "Search each branch by itself, sharing trials by how low each might go.", SWITCH),
+        Option("restarts", True, "In the first half of a long run, begin afresh each time the search settles.", SWITCH),
         Option("thompson_sampling", False, "The TS gate: now and then, draw from the good trials' density.", SWITCH),
         Option(
             "trials_per_fit",
@@ -31,6 +32,7 @@ AUTOFLOW = {
     "n_samples": 5000,
     "candidates": "random",
     "per_branch": False,
+    "restarts": False,
     "trials_per_fit": 1,
     "max_points_in_model": 1000,
 }

@@ -72,13 +72,14 @@ def changes():
 
 
 @cache
-def trace(name, seed, **options):
-    return bodiag.optimize(PROBLEM, name, 60 if name == "smac" else 100, seed, **options).to_frame().to_csv()
+def trace(name, trials, seed, **options):
+    return bodiag.optimize(PROBLEM, name, trials, seed, **options).to_frame().to_csv()
 
 
 @pytest.mark.parametrize(("name", "start", "change"), list(changes()))
 def test_an_option_changes_the_run(name, start, change):
-    assert any(trace(name, seed, **start) != trace(name, seed, **start | change) for seed in range(3))
+    trials = 400 if "restarts" in change else 60 if name == "smac" else 100
+    assert any(trace(name, trials, seed, **start) != trace(name, trials, seed, **start | change) for seed in range(3))
 
 
 @pytest.mark.parametrize(

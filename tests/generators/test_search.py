@@ -171,3 +171,13 @@ def test_a_long_run_keeps_improving_on_a_model_of_bounded_size(name):
     assert min(trial.value for trial, _ in steps) < 1e-9
     model = steps[-1][1].model
     assert len(model.trials if name == "smac" else model.factors[0].trials) <= 200
+
+
+def test_a_long_run_restarts_to_find_a_narrower_basin_and_then_stays_in_it():
+    problem = Problem(SQUARE, lambda c: min(0.1 + bowl(c), 5 * ((c["x"] - 0.85) ** 2 + (c["y"] - 0.15) ** 2)))
+
+    def found(**options):
+        runs = (bodiag.optimize(problem, "tpe", 900, seed, **options) for seed in range(20))
+        return sum(np.median(run.losses[600:]) < 1e-3 for run in runs)
+
+    assert found(restarts=False) <= 14 and found() >= 19
