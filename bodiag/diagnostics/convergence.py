@@ -12,7 +12,7 @@ from bodiag.diagnostics.results import Evidence, Verdict
 from bodiag.diagnostics.stats import clustering, quantile, trend
 from bodiag.run import Run
 
-THRESHOLD = 2.8  # a shuffled order exceeds it about once in 200 times
+THRESHOLD = 2.75  # a shuffled order exceeds it about once in 150 times
 MIN_TO_TEST = 15
 MIN_TO_DENY = 30  # in fewer trials even a sound optimiser often shows nothing
 
@@ -64,21 +64,32 @@ def judge_convergence(run: Run, layout: Layout, order: str) -> Verdict:
         reason = f"All {trials} were {how} draws. No result steered the search, so it cannot gather anywhere."
         return Verdict("no", reason, () if test.rejected else (test,))
     if test.rejected:
-        return Verdict("yes", _narrowing(layout), (test,))
+        return Verdict("yes", f"Its trials gather more than chance explains{_how(run, layout)}.", (test,))
     if count < MIN_TO_DENY:
-        reason = f"Its {trials} show no gathering yet, but under {MIN_TO_DENY} are too few to rule it out."
+        reason = f"Its {trials} show no clear gathering yet, but under {MIN_TO_DENY} are too few to rule it out."
         return Verdict("undecided", reason, (test,))
-    reason = "Late trials gather no more than chance explains. It looks like random or quasi-random search."
-    return Verdict("no", reason, (test,))
+    looks = "It looks like random or quasi-random search."
+    if guided := np.count_nonzero(run.phases[layout.proposals] == "model"):
+        looks = f"A model chose {guided:,} of them, but so far it spreads them as widely as random search would."
+    return Verdict("no", f"Its trials gather no more than chance explains. {looks}", (test,))
 
 
-def _narrowing(layout: Layout) -> str:
-    count = min(10, len(layout.sample) // 2)
+def _how(run: Run, layout: Layout) -> str:
+    """The plainest sign of gathering, to end a sentence."""
     late = np.flatnonzero(layout.sample >= layout.late[0])
-    first, last = (quantile(layout.pairs[np.ix_(rows, rows)], 0.6) for rows in (np.arange(count), late))
+    first, last = (quantile(layout.pairs[np.ix_(rows, rows)], 0.6) for rows in (np.arange(10), late))
     if not last:
-        return "Its trials gather more than chance explains: most late ones are the very same configuration."
-    if first < 1.15 * last:
-        return "Its trials gather more than chance explains, though the last ones are spread out again."
+        return ": most late ones are the very same configuration"
+    if layout.branch and layout.branches:
+        column = run.column(layout.branch)
+        start, end = column.data[layout.sample[:10]], column.data[layout.sample[late]]
+        same = end[:, None] == end
+        usual = int(same.sum(axis=1).argmax())
+        before, after = (start == end[usual]).mean(), same[usual].mean()
+        if after > before + 0.3:
+            value = text.value(column.value(layout.sample[late[usual]]))
+            return f": {after:.0%} of the late ones use {column.name} = {value}, against {before:.0%} of the first ten"
+    if first < 1.25 * last:
+        return ", though the late ones are still widely spread"
     closer = f"{first / last:,.0f}" if first > 10 * last else f"{first / last:.1f}"
-    return f"Its trials gather more than chance explains: late ones lie {closer} times closer together than the first."
+    return f": late ones lie {closer} times closer together than the first ten"

@@ -6,9 +6,10 @@ from bodiag import text
 from bodiag.diagnostics import faults, rivals
 from bodiag.diagnostics.results import Answer, Evidence, Verdict
 from bodiag.diagnostics.survey import Branch, Survey
-from bodiag.space import is_number
+from bodiag.space import Config, is_number
 
 NEAR_MISS = 3  # tolerances; further from the optimum than this, a run needs other signs of being in its region
+BEYOND = 5  # tolerances; a run that beats the optimum by more than this was given a wrong one
 Ruling = tuple[Answer, str]
 
 
@@ -16,13 +17,18 @@ def judge_correctness(survey: Survey) -> Verdict:
     """The answer to the second question."""
     if not survey.converged:
         return Verdict("undecided", _unsettled(survey))
-    made = (faults.failures, faults.payoff, faults.better_seen, faults.shortfall, faults.coverage)
+    made = (faults.failures, faults.payoff, faults.better_seen, faults.shortfall)
     tests = {test.chart: test for make in made if (test := make(survey))}
+    if not _at_optimum(survey) and (test := faults.coverage(survey)):
+        tests[test.chart] = test
     rejected = {key: test for key, test in tests.items() if test.rejected}
-    if "shortfall" in tests and "shortfall" not in rejected and survey.optimum is not None:
-        tests.pop("coverage", None)  # with the optimum in hand, no other branch can matter
     ruling = _self_evident(survey, rejected) or _against_target(survey, tests) or _by_history(survey, rejected)
     return Verdict(*ruling, tuple(tests.values()))
+
+
+def _at_optimum(survey: Survey) -> bool:
+    """If so, nothing elsewhere can be materially better."""
+    return survey.optimum is not None and survey.reached - survey.optimum <= survey.tolerance
 
 
 def _unsettled(survey: Survey) -> str:
@@ -40,60 +46,57 @@ def _self_evident(survey: Survey, rejected: dict[str, Evidence]) -> Ruling | Non
     if "failures" in rejected:
         return "no", f"It settled where trials fail: {rejected['failures'].statistic:.0%} of the late ones did."
     if "payoff" in rejected and faults.backwards(survey):
-        return "no", f"It moves toward worse values, and settled {place}. It may be optimising in the wrong direction."
+        return (
+            "no",
+            f"It moves toward worse values, and settled {place}. Its direction may be wrong, or its objective changed.",
+        )
     if "better-seen" in rejected and not _at_optimum(survey):
         branch = faults.dropped_branch(survey)
         where = f"with {text.value(branch.value)}" if branch else "elsewhere"
         seen = f"although it had seen {show(survey.lowest)} {where}"
         return "no", f"It settled {place}, where its best is {show(survey.reached)}, {seen}."
     if "payoff" in rejected:
-        return "no", f"It settled {place}, but many of its trials elsewhere are clearly better than those there."
+        return (
+            "no",
+            f"It settled {place}, but gathering there did not improve its results: its better trials lie elsewhere.",
+        )
     return None
 
 
-def _at_optimum(survey: Survey) -> bool:
-    return survey.optimum is not None and survey.reached - survey.optimum <= survey.tolerance and not _elsewhere(survey)
-
-
-def _elsewhere(survey: Survey) -> str | None:
-    """The optimum's branch, if that is known and is not the one where the run settled."""
-    name, config, home = survey.layout.branch, optimum_config(survey), survey.home
-    if not (survey.layout.branches and home and name and name in config) or config[name] == home.value:
-        return None
-    return None if survey.reached <= survey.optimum else text.value(config[name])  # type: ignore[operator]
-
-
-def optimum_config(survey: Survey) -> dict[str, object]:
+def optimum_config(survey: Survey) -> Config:
     """Where the optimum lies, if the run remembers that and is being judged against its own optimum."""
     run = survey.run
     own = run.optimum is not None and survey.optimum == run.sign * run.optimum
     return dict(run.optimum_config or {}) if own else {}
 
 
-def _against_target(survey: Survey, tests: dict[str, Evidence]) -> Ruling | None:
-    """What a known optimum, or a best known value, adds."""
-    if "shortfall" not in tests:
+def _missed_branch(survey: Survey) -> str | None:
+    """The optimum's branch, if the run settled in another and did not equal the optimum there."""
+    name, config, home = survey.layout.branch, optimum_config(survey), survey.home
+    if not (survey.layout.branches and home and name and name in config and survey.optimum is not None):
         return None
-    test, reached = tests["shortfall"], f"It settled {survey.place}, where its best is {survey.show(survey.reached)}"
-    name = "the best known value" if survey.optimum is None else "the optimum"
-    target = f"{name}, {survey.show(survey.reached - test.statistic)}"
-    if branch := _elsewhere(survey):
+    return None if config[name] == home.value or survey.reached <= survey.optimum else text.value(config[name])
+
+
+def _against_target(survey: Survey, tests: dict[str, Evidence]) -> Ruling | None:
+    """What a known optimum, or a best known value, adds. The second can only ever say no."""
+    if (test := tests.get("shortfall")) is None:
+        return None
+    known = survey.optimum is not None
+    reached = f"It settled {survey.place}, where its best is {survey.show(survey.reached)}"
+    target = f"the {'optimum' if known else 'best known value'}, {survey.show(survey.reached - test.statistic)}"
+    if branch := _missed_branch(survey):
         return "no", f"{reached}, but {target}, lies in {branch}."
+    if test.rejected and not _near_miss(survey, test):
+        return "no", f"{reached}, well short of {target}."
+    in_doubt = "coverage" in tests and tests["coverage"].rejected and not optimum_config(survey)
+    if not known or (test.rejected and in_doubt):
+        return None
     if test.rejected:
-        if not _near_miss(survey, test):
-            return "no", f"{reached}, well short of {target}."
-        if survey.optimum is not None and (
-            optimum_config(survey) or not ("coverage" in tests and tests["coverage"].rejected)
-        ):
-            return "plausible", f"{reached}: a near miss of {target}, that more trials may close."
-    elif survey.optimum is not None:
-        if -test.statistic > 5 * survey.tolerance + 1e-6 * abs(survey.optimum):
-            return (
-                "plausible",
-                f"{reached}, which beats the given optimum, {survey.show(survey.optimum)}. Check that value.",
-            )
-        return "yes", f"{reached}, within tolerance of {target}."
-    return None
+        return "plausible", f"{reached}: a near miss of {target}, that more trials may close."
+    if -test.statistic > BEYOND * survey.tolerance:
+        return "plausible", f"{reached}, which is far better than {target}. Check that value and its sign."
+    return "yes", f"{reached}, within tolerance of {target}."
 
 
 def _near_miss(survey: Survey, test: Evidence) -> bool:
@@ -131,5 +134,7 @@ def too_little(branch: Branch, survey: Survey) -> str:
     trials = text.count(int(branch.rows.sum()), "trial")
     if not len(branch.losses):
         return f"{branch.label} had only {trials}, with no result to compare"
+    if branch.best < survey.reached:
+        return f"{branch.label} did better ({survey.show(branch.best)} against {survey.show(survey.reached)})"
     best = f"best {survey.show(branch.best)} against {survey.show(survey.reached)}"
     return f"{branch.label} cannot be ruled out after {trials} ({best})"

@@ -1,10 +1,12 @@
 """The tests that can show a run to be wrong. Each gives None where it does not apply."""
 
+import math
+
 import numpy as np
 
 from bodiag.diagnostics import rivals
 from bodiag.diagnostics.results import Evidence
-from bodiag.diagnostics.stats import quantile, share_below, trend
+from bodiag.diagnostics.stats import quantile, ranks, trend
 from bodiag.diagnostics.survey import Branch, Survey
 
 RARE = 0.25  # a branch with less than this share of the late trials has been dropped
@@ -26,17 +28,39 @@ def backwards(survey: Survey) -> bool:
 
 
 def payoff(survey: Survey) -> Evidence | None:
-    """Are the trials where it gathers better than the others? About 0 if so, 0.5 if no better, 1 if worse."""
-    done = ~np.isnan(survey.layout.standing)
-    core, rest = (survey.layout.standing[done & part] for part in (survey.core, ~survey.core))
-    if min(len(core), len(rest)) < 3:
+    """Does its gathering pay? The mean of two signs that it does not, each near 0 in a sound run.
+
+    One is how far the best tenth of the trials lie from where it gathers, as a rank. The other is how much of the rise
+    in crowding comes with no fall in the loss.
+    """
+    layout = survey.layout
+    done = ~np.isnan(layout.standing)
+    if min((done & survey.core).sum(), (done & ~survey.core).sum()) < 3:
         return None
-    beaten = share_below(rest, core)
-    losses = survey.losses[survey.layout.sample[survey.core]]
-    if len(losses := losses[~np.isnan(losses)]) >= 3:  # on a plateau or in noise, being beaten by a hair is no fault
-        beaten *= min(1.0, (quantile(losses) - survey.lowest) / (0.5 * survey.gap)) if survey.gap else beaten > 0.5
-    null = "It gathers where its losses are good."
-    return Evidence("Payoff", null, "chance that a trial elsewhere is clearly better", beaten, 0.2, "payoff")
+    standing = layout.standing[done]
+    leaders = standing <= quantile(standing, 0.1)
+    astray = float(ranks(survey.remoteness[done])[leaders].mean())
+    unpaid = 1 + trend(standing) / max(trend(layout.crowding[done]), 1)
+    if survey.censored and not backwards(survey):
+        unpaid = 0
+    mismatch = max((astray + unpaid) / 2, 0) * _stakes(survey)
+    null = "It gathers where, and as, its results improve."
+    return Evidence("Payoff", null, "mismatch between gathering and results", mismatch, 0.3, "payoff")
+
+
+def _stakes(survey: Survey) -> float:
+    """From 0 to 1: how clearly the typical trial where it gathers is worse than the best, beyond the noise there.
+
+    The noise is the median difference between nearest neighbours. On a plateau or in noise, a mismatch costs nothing.
+    """
+    losses = survey.losses[survey.layout.sample]
+    core = np.flatnonzero(survey.core & ~np.isnan(losses))
+    if len(core) < 2:
+        return 1.0
+    pairs = survey.layout.pairs[np.ix_(core, core)] + np.diag(np.full(len(core), np.inf))
+    noise = quantile(np.abs(losses[core] - losses[core[pairs.argmin(axis=1)]]))
+    behind, full = quantile(losses[core]) - survey.lowest - 1.5 * noise, 2 * survey.tolerance
+    return 0.0 if behind <= 0 else 1.0 if behind >= full else behind / full
 
 
 def dropped_branch(survey: Survey) -> Branch | None:
@@ -54,6 +78,8 @@ def better_seen(survey: Survey) -> Evidence | None:
     if not np.isfinite(survey.reached) or not survey.gap:
         return None
     slight = survey.layout.branches and dropped_branch(survey)
+    if survey.layout.branches and not slight and survey.reached > survey.lowest:
+        return None  # the better branch is still in the race
     return Evidence(
         "Better seen",
         "No trial elsewhere beats the place where it settled.",
@@ -80,5 +106,5 @@ def coverage(survey: Survey) -> Evidence | None:
     if not chances or not np.isfinite(survey.reached):
         return None
     null = "Every other branch was tried enough to rule it out."
-    measure = "chances of having missed something better, summed over branches"
-    return Evidence("Coverage", null, measure, sum(chances), rivals.THRESHOLD, "coverage")
+    measure = "chance that one of them hides something better"
+    return Evidence("Coverage", null, measure, 1 - math.prod(1 - chance for chance in chances), 0.5, "coverage")

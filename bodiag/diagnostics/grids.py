@@ -1,9 +1,8 @@
 """Recognise a grid search, whose order has patterns that a test of trend would take for convergence."""
 
-import math
-
 import numpy as np
 
+from bodiag.diagnostics.crowding import SAMPLE
 from bodiag.diagnostics.layout import Layout, config_numbers
 from bodiag.diagnostics.stats import Mask
 from bodiag.space import Array
@@ -13,14 +12,17 @@ MIN_CELLS = 9  # fewer can fall into a nested order by chance
 
 def is_grid(layout: Layout) -> bool:
     """Whether the trials are nested loops over fixed values, in any nesting order, whole or cut short."""
-    points = np.nan_to_num(layout.unit[layout.sample], nan=-1)
+    ends = [layout.proposals[:SAMPLE], layout.proposals[SAMPLE:][-SAMPLE:]]
+    return _is_grid(layout.unit[ends[0]]) and (len(ends[1]) < SAMPLE or _is_grid(layout.unit[ends[1]]))
+
+
+def _is_grid(unit: Array) -> bool:
+    points = np.nan_to_num(unit, nan=-1)
     _, first, repeats = np.unique(config_numbers(points), return_index=True, return_counts=True)
     if len(first) < MIN_CELLS or repeats.max() > repeats.min() + 2:
         return False
     points = points[np.sort(first)]
     levels = 1 + np.count_nonzero(np.diff(np.sort(points, axis=0), axis=0), axis=0)
-    if np.count_nonzero(levels > 1) > 1 and len(points) == math.prod(levels.tolist()) and len(points) < 20:
-        return True  # every combination, in too short a run for its order to matter
     return _nested(points, reused=2 * levels <= len(points))
 
 

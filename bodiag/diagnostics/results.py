@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from bodiag.diagnostics.survey import Survey
 
 Answer = Literal["yes", "plausible", "doubtful", "no", "undecided"]
+Action = Literal["stop", "go on", "restart"]
 
 
 def plain(value: Any) -> Any:
@@ -96,7 +97,7 @@ class Finding(Record):
 class Advice(Record):
     """What to do next."""
 
-    action: Literal["stop", "go on", "restart"]
+    action: Action
     reason: str
     since: int | None = None  # the number of the last trial that materially improved the best value
 

@@ -69,8 +69,3 @@ def share_below(first: Array, second: Array) -> float:
     ordered = np.sort(first)
     below = ordered.searchsorted(second) + ordered.searchsorted(second, side="right")
     return float(below.sum() / (2 * len(first) * len(second)))
-
-
-def excess(hits: int, total: int, rate: float) -> float:
-    """How far `hits` of `total` exceeds what this rate gives, in binomial standard deviations."""
-    return (hits - total * rate) / math.sqrt(max(total * rate * (1 - rate), 1.0))

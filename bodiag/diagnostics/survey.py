@@ -10,7 +10,7 @@ from bodiag import text
 from bodiag.diagnostics.crowding import WHOLE, Distances, distances
 from bodiag.diagnostics.layout import Layout
 from bodiag.diagnostics.results import Best, Settled
-from bodiag.diagnostics.stats import Mask, Rows, quantile
+from bodiag.diagnostics.stats import Mask, quantile
 from bodiag.run import Run
 from bodiag.space import Array
 
@@ -18,17 +18,23 @@ TOLERANCE = 0.05  # of the gap between the best value and a typical random trial
 MARGIN = 0.15  # of an axis: how far beyond its core, on average over parameters, a region still extends
 
 
-def find_best(run: Run, layout: Layout) -> Best | None:
-    """The best trial at the highest budget; with seeds, the best mean among the configurations that have most."""
-    rows = np.flatnonzero(layout.comparable)
-    if not len(rows):
-        return None
-    losses = run.losses[rows]
+def comparable_losses(run: Run, layout: Layout) -> Array:
+    """The losses at the highest budget, and NaN elsewhere. With seeds, each is its configuration's mean."""
+    losses = np.where(layout.comparable, run.losses, np.nan)
     if run.seeds is not None and layout.configs is not None:
-        groups = layout.configs[rows]
-        losses = np.bincount(groups, weights=losses / np.bincount(groups)[groups])[groups]
-    row = int(rows[losses.argmin()])
-    return Best(row, int(run.numbers[row]), run.sign * float(losses.min()), run.config(row))
+        groups = layout.configs[layout.comparable]
+        shares = losses[layout.comparable] / np.bincount(groups)[groups]
+        losses[layout.comparable] = np.bincount(groups, weights=shares)[groups]
+    return losses
+
+
+def find_best(run: Run, layout: Layout) -> Best | None:
+    """The first trial with the lowest comparable loss."""
+    if not layout.comparable.any():
+        return None
+    losses = comparable_losses(run, layout)
+    row = int(np.nanargmin(losses))
+    return Best(row, int(run.numbers[row]), run.sign * float(losses[row]), run.config(row))
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +73,13 @@ class Survey:
     @cached_property
     def losses(self) -> Array:
         """NaN unless comparable. Huge values are clipped, so that differences stay finite."""
-        return np.where(self.layout.comparable, np.clip(self.run.losses, -1e300, 1e300), np.nan)
+        return np.clip(comparable_losses(self.run, self.layout), -1e300, 1e300)
+
+    @property
+    def censored(self) -> bool:
+        """Whether many poor trials were cut short, so that the losses left understate how much the run improved."""
+        cut = (self.run.states == "pruned") | (self.run.completed & ~self.layout.comparable)
+        return bool(cut.mean() > 0.1)
 
     @cached_property
     def lowest(self) -> float:
@@ -79,7 +91,7 @@ class Survey:
         layout = self.layout
         losses = self.losses[layout.sample]
         if self.converged:
-            unguided = (np.arange(len(losses)) < 10) | (layout.crowding < 0.15)
+            unguided = (np.arange(len(losses)) < 10) | (layout.crowding < min(0.2, 15 / len(losses)))
             losses = losses[unguided] if np.isfinite(losses[unguided]).sum() >= 5 else losses
         losses = losses if np.isfinite(losses).any() else self.losses
         return quantile(losses[np.isfinite(losses)])
@@ -195,9 +207,3 @@ class Survey:
         names = [layout.axes[j].name for j in np.argsort(offsets, kind="stable") if layout.axes[j].varies]
         chosen = [name for name in names if name in config][:2]
         return {name: float(f"{v:.3g}") if isinstance(v := config[name], float) else v for name in chosen}
-
-    @cached_property
-    def progress(self) -> tuple[Rows, Array]:
-        """The comparable rows, and the best loss so far at each."""
-        rows = np.flatnonzero(self.layout.comparable)
-        return rows, np.minimum.accumulate(self.losses[rows])

@@ -176,9 +176,7 @@ def _coverage(survey: Survey, diagnosis: Diagnosis) -> Drawn:
     bars = [(label.partition(" = ")[2], "never tried", 1.0) for label in untried(survey)]
     bars += [(branch.value, text.count(int(branch.rows.sum()), "trial"), chance) for branch, chance in rivals(survey)]
     values, notes, chances = zip(*bars[:8], strict=True)
-    figure = theme.figure(
-        "Chance that its trials would miss a better value", xaxis={"range": [0, 1.15], "tickformat": ".0%"}
-    )
+    figure = theme.figure("Chance that it hides a better value", xaxis={"range": [0, 1.15], "tickformat": ".0%"})
     figure.add_bar(
         x=chances,
         orientation="h",

@@ -12,6 +12,7 @@ from bodiag.diagnostics.survey import Survey
 #: Module names, the most important first.
 FINDINGS = (
     "only_warmup",
+    "space_changed",
     "drawn_to_failures",
     "wrong_direction",
     "branch_dropped",
@@ -20,6 +21,7 @@ FINDINGS = (
     "branch_barely_tried",
     "early_collapse",
     "swarm_stagnates",
+    "many_failures",
     "repeats",
     "huge_losses",
     "wants_log_scale",

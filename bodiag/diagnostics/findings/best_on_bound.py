@@ -8,6 +8,7 @@ from bodiag.diagnostics.inferred import listed
 from bodiag.diagnostics.results import Finding
 from bodiag.diagnostics.stats import share_below
 from bodiag.diagnostics.survey import Survey
+from bodiag.space import Array
 
 EDGE = 0.02  # of the range: the best trial is this close to a bound
 NEAR = 0.1  # and most of the next best are this close
@@ -38,7 +39,7 @@ def _natural(bound: float, top: bool, low: float) -> bool:
     return bound == 0 or (bound == 1 and (not top or low >= 0))
 
 
-def _leans(away: np.ndarray, standing: np.ndarray) -> bool:
+def _leans(away: Array, standing: Array) -> bool:
     """Most of the five best trials are near the bound, and trials near it beat the others."""
     near = away <= NEAR
     leaders = near[np.argsort(standing, kind="stable")[:5]]

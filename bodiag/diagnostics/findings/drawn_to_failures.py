@@ -14,25 +14,13 @@ _FIXES = {
 def find(survey: Survey, tests: Tests) -> Finding | None:
     run, layout = survey.run, survey.layout
     failed = run.failed[layout.sample]
-    if failed.sum() < 5 or not len(layout.late):
+    if not survey.converged or failed.sum() < 5:
         return None
     first, late = failed[:10].mean(), run.failed[layout.late].mean()
-    rising = survey.converged and late > max(first, 0.3) and trend(failed.astype(float)) > 2.6
-    if "failures" in tests or rising:
-        fix = _FIXES.get(
-            tool(run), "Report a failed trial as a very bad result, so that the optimiser learns to avoid it."
-        )
-        return Finding(
-            "drawn-to-failures",
-            "It is drawn into failing trials",
-            f"{late:.0%} of the late trials failed, against {first:.0%} of the first ten.",
-            'Set failed_trials="worst", so that the model learns to avoid them.'
-            if run.options.get("failed_trials") == "ignore"
-            else fix,
-        )
-    if run.failed.mean() < 0.25:
+    if "failures" not in tests and not (late > max(first, 0.3) and trend(failed.astype(float)) > 2.6):
         return None
-    message = f"{run.failed.sum():,} of {len(run):,} trials failed or gave no finite value."
-    return Finding(
-        "many-failures", "Many trials fail", message, "Mend the cause, or narrow the ranges where they fail."
-    )
+    fix = _FIXES.get(tool(run), "Report a failed trial as a very bad result, so that the optimiser learns to avoid it.")
+    if run.options.get("failed_trials") == "ignore":
+        fix = 'Set failed_trials="worst", so that the model learns to avoid them.'
+    message = f"{late:.0%} of the late trials failed, against {first:.0%} of the first ten."
+    return Finding("drawn-to-failures", "It is drawn into failing trials", message, fix)

@@ -10,7 +10,7 @@ from bodiag.diagnostics.survey import Survey
 
 
 def find(survey: Survey, tests: Tests) -> Finding | None:
-    if "payoff" not in tests or backwards(survey):
+    if "payoff" not in tests or backwards(survey) or ("better-seen" in tests and raw_losses(survey.run)):
         return None
     standing = survey.layout.standing[survey.core]
     beaten = quantile(standing[~np.isnan(standing)])

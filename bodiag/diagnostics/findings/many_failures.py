@@ -1,0 +1,16 @@
+"""A large share of the trials gave no result."""
+
+from bodiag.diagnostics.findings.fixes import Tests
+from bodiag.diagnostics.results import Finding
+from bodiag.diagnostics.survey import Survey
+
+SHARE = 0.25
+
+
+def find(survey: Survey, tests: Tests) -> Finding | None:
+    run = survey.run
+    if run.failed.mean() < SHARE or run.failed.sum() < 5 or "failures" in tests:
+        return None
+    message = f"{run.failed.sum():,} of {len(run):,} trials failed or gave no finite value."
+    fix = "Mend the cause, or narrow the ranges to leave out the configurations that fail."
+    return Finding("many-failures", "Many trials fail", message, fix)
