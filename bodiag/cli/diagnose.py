@@ -81,6 +81,6 @@ def print_diagnosis(diagnosis: Diagnosis) -> None:
     say(("\nBest configuration: ", "bold"), summary.best_line(diagnosis))
     if diagnosis.best:
         say(text.config(diagnosis.best.config, most=24), indent=2)
-    for title, sentences in (("Read", diagnosis.run.reading), ("Inferred", diagnosis.inferred)):
+    for title, sentences in (("Source", diagnosis.run.reading), ("Inferred", diagnosis.inferred)):
         if sentences:
             say((f"\n{title}: {' '.join(sentences)}", "dim"))

@@ -38,6 +38,10 @@ GENERATORS: dict[str, tuple[str, str]] = {
     "pso": ("bodiag.generators.pso:ImprovedPso", "Improved particle swarm, which restarts when it stagnates"),
     "pso-plain": ("bodiag.generators.pso:Pso", "Plain particle swarm"),
     "qpso": ("bodiag.generators.qpso:Qpso", "Quantum-behaved particle swarm"),
+    "optuna-tpe": ("bodiag.generators.adapters:OptunaTPE", "Optuna's TPE (extra: optuna)"),
+    "optuna-cmaes": ("bodiag.generators.adapters:OptunaCMAES", "Optuna's CMA-ES (extra: optuna)"),
+    "smac3": ("bodiag.generators.adapters:SMAC3", "SMAC3's hyperparameter facade (extra: smac3)"),
+    "hyperopt": ("bodiag.generators.adapters:HyperoptTPE", "hyperopt's TPE (extra: hyperopt)"),
 }
 
 

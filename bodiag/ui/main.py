@@ -24,7 +24,7 @@ ASSETS = Path(__file__).parent / "assets"
 
 st.set_page_config(page_title="bodiag", page_icon=ASSETS / "icon.svg", layout="wide")
 st.logo(ASSETS / "logo.svg", size="large")
-st.html(f"<style>{STYLE}</style>")
+st.html(f"<style>{STYLE} .stMainBlockContainer {{ padding: 4.25rem min(3rem, 4vw) 3rem; max-width: 96rem }}</style>")
 pages = [
     st.Page(APP / "pages" / f"{name}.py", title=title, url_path=name, default=name == "diagnose")
     for name, title in PAGES.items()

@@ -12,7 +12,7 @@ from bodiag.ui.sources import Saved
 
 def preload() -> None:
     """Import the heavy libraries now: Plotly takes a module that another thread is still importing for a whole one."""
-    for module in ("pandas", "pyarrow", "bodiag.ui.shelf"):
+    for module in ("pandas", "pyarrow", "bodiag.ui.doubt"):
         import_module(module)
     panels(["", ""], 2).add_scatter().add_bar().to_json()
     Thread(target=_read_first_path, daemon=True).start()
