@@ -10,7 +10,7 @@ from bodiag.experiments.entrants import EntrantLike, distinct, line_up
 from bodiag.experiments.parallel import Cancelled, spread
 from bodiag.experiments.playing import Match, Played
 from bodiag.experiments.results import Comparison
-from bodiag.experiments.scoring import Field, best_of, score
+from bodiag.experiments.scoring import Field, best_of, score, trials_digest
 from bodiag.generators import settings_of
 from bodiag.problems import Problem
 from bodiag.run import MAX_TRIALS
@@ -55,7 +55,12 @@ def compare(
         played = {entrant.label: next(results) for entrant in entrants}
         best = best_of([each.run for group in played.values() for each in group])
         fields.append(Field(task.name, task.measure, trials, played, best))
-    return score(fields, next(entrant.label for entrant in entrants if entrant.is_baseline), jobs=jobs, cancel=cancel)
+    notes = [
+        f"{label} gives the same run on every seed, so its result may be one seed's luck. Does it use its seed?"
+        for label, group in fields[0].played.items()
+        if len(group) > 1 == len({trials_digest(each.run) for each in group})
+    ]
+    return score(fields, next(entrant.label for entrant in entrants if entrant.is_baseline), notes, jobs, cancel)
 
 
 def _problems(given: ProblemLike | Sequence[ProblemLike]) -> list[Problem]:

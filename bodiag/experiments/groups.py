@@ -4,8 +4,10 @@ import dataclasses
 import fnmatch
 import glob
 import math
+import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import combinations
 from os import PathLike, fspath
 from pathlib import Path
 from statistics import median
@@ -18,8 +20,9 @@ from bodiag.errors import InputError, unknown, whole_number
 from bodiag.experiments.entrants import BASELINE
 from bodiag.experiments.playing import Played
 from bodiag.experiments.results import Comparison
-from bodiag.experiments.scoring import Field, best_of, score
+from bodiag.experiments.scoring import Field, best_of, score, trials_digest
 from bodiag.experiments.sentences import listed
+from bodiag.formats import folders
 from bodiag.run import Run
 from bodiag.space import is_number
 
@@ -46,17 +49,14 @@ def compare_runs(
     """
     if not isinstance(groups, Mapping) or len(groups) < 2:
         raise InputError("A comparison needs two or more labelled groups, such as mine=mine-*.csv and random=rs-*.csv.")
-    claimed: dict[object, str] = {}
-    runs = {str(label): list(_read(str(label), sources, claimed, reading)) for label, sources in groups.items()}
-    if empty := [label for label, group in runs.items() if not group]:
-        raise InputError(f"The group {empty[0]} has no runs.")
+    runs, copies = _without_copies(_read(groups, reading))
     if baseline is not None and baseline not in runs:
         raise unknown("group", baseline, runs)
     runs, notes = _at_top_budget(_on_one_problem(runs, optimum))
     every = [run for group in runs.values() for run in group]
     best = best_of(every)
     length, runs, more = _at_one_length(runs, trials)
-    notes += more + _doubts(runs)
+    notes += copies + more + _doubts(runs)
     if best[0].optimum is None:
         notes.append(
             f"No optimum is known. The best result, {text.number(best[1].value)} in {best[0].name}, "
@@ -68,38 +68,58 @@ def compare_runs(
     return score([field], baseline or _random_search(runs), notes, jobs, cancel)
 
 
-def _read(label: str, sources: Any, claimed: dict[object, str], reading: Mapping[str, Any]) -> Iterator[Run]:
-    """`claimed` says which group has each run, so that none counts twice."""
+def _read(groups: Mapping[str, Any], reading: Mapping[str, Any]) -> Groups:
+    found = {str(label): list(dict.fromkeys(_find(label, sources, reading))) for label, sources in groups.items()}
+    for label, places in found.items():
+        if not places:
+            raise InputError(f"The group {label} has no runs.")
+    files = {label: {place for place in places if isinstance(place, tuple)} for label, places in found.items()}
+    for one, other in combinations(files, 2):
+        if (shared := files[one] & files[other]) and files[one] != files[other]:
+            raise InputError(f"{min(path for path, _ in shared)} is in both {one} and {other}. Narrow the patterns.")
+    return {
+        label: [place if isinstance(place, Run) else _load(*place, reading) for place in places]
+        for label, places in found.items()
+    }
+
+
+def _find(label: str, sources: Any, reading: Mapping[str, Any]) -> Iterator[Run | tuple[Path, str | None]]:
     several = isinstance(sources, Iterable) and not isinstance(sources, str)
     for source in sources if several else [sources]:
         if isinstance(source, Run):
             yield source
-            continue
-        if not isinstance(source, str | PathLike):
-            raise InputError(f"The group {label} must hold runs or paths, not {source!r}.")
-        for path, study in _matches(label, fspath(source), reading):
-            key = path.resolve(), study
-            if key not in claimed:
-                claimed[key] = label
-                yield formats.load(path, **({**reading, "study": study} if study else reading))
-            elif claimed[key] != label:
-                raise InputError(f"{path} is in both {claimed[key]} and {label}. Narrow the patterns.")
+        elif isinstance(source, str | PathLike):
+            yield from ((path.absolute(), study) for path, study in _matches(label, fspath(source), reading))
+        else:
+            raise InputError(f"The group {label} must hold runs or paths, not a {type(source).__name__}.")
+
+
+def _load(path: Path, study: str | None, reading: Mapping[str, Any]) -> Run:
+    try:
+        return formats.load(path, **({**reading, "study": study} if study else reading))
+    except formats.Ambiguous as question:
+        if question.setting != "study" or study or reading.get("study"):
+            raise
+        raise InputError(f"{question} If each of them is a seed, write {path}::* or a narrower pattern.") from None
 
 
 def _matches(label: str, source: str, reading: Mapping[str, Any]) -> Iterator[tuple[Path, str | None]]:
+    """The paths that `source` names, each with a study or None. A folder of several runs gives each of them."""
     pattern, _, studies = source.partition("::")
-    path = Path(pattern).expanduser()
-    found = [str(path)] if pattern and path.exists() else glob.glob(str(path) * bool(pattern), recursive=True)  # noqa: PTH207
+    whole = os.path.expanduser(pattern)  # noqa: PTH111 (a Path would make an empty pattern the current folder)
+    found = [whole] if os.path.lexists(whole) else glob.glob(whole, recursive=True)  # noqa: PTH207
     if not found:
         raise InputError(f"No file matches {pattern!r}, the pattern of {label}. It is read from {Path.cwd()}.")
-    for file in map(Path, sorted(found, key=_natural)):
-        if not studies:
-            yield file, None
-            continue
-        names = formats.choices(file, **reading).get("study", [])
-        if not (chosen := [name for name in names if fnmatch.fnmatchcase(name, studies)]):
-            raise unknown(f"study in {file.name} like", studies, names)
-        yield from ((file, name) for name in sorted(chosen, key=_natural))
+    for path in map(Path, sorted(found, key=_natural)):
+        if studies:
+            names = formats.choices(path, **reading).get("study", [])
+            if not (chosen := [name for name in names if fnmatch.fnmatchcase(name, studies)]):
+                raise unknown(f"study in {path.name} like", studies, names)
+            yield from ((path, name) for name in sorted(chosen, key=_natural))
+        elif path.is_dir() and not reading.get("study") and len(inside := folders.runs_in(path)) > 1:
+            yield from ((path / name, None) for name in sorted(inside, key=_natural))
+        else:
+            yield path, None
 
 
 def _natural(name: str) -> list[str]:
@@ -109,6 +129,16 @@ def _natural(name: str) -> list[str]:
 
 def _each(groups: Groups, change: Callable[[Run], Run]) -> Groups:
     return {label: [change(run) for run in group] for label, group in groups.items()}
+
+
+def _without_copies(groups: Groups) -> tuple[Groups, list[str]]:
+    """Ten runs of one seed are no more evidence than one."""
+    kept = {label: list({trials_digest(run): run for run in group}.values()) for label, group in groups.items()}
+    return kept, [
+        f"{text.count(copies, 'run')} of {label} repeated another trial for trial, and did not count. Do seeds differ?"
+        for label in groups
+        if (copies := len(groups[label]) - len(kept[label]))
+    ]
 
 
 def _on_one_problem(groups: Groups, optimum: float | None) -> Groups:
@@ -189,9 +219,6 @@ def _doubts(groups: Groups) -> list[str]:
         notes.append(f"The objectives are named {listed(objectives)}, and are taken to be the same quantity.")
     if not set.intersection(*({name for run in group for name in run.parameters} for group in groups.values())):
         notes.append("The groups have no parameter's name in common. Check that they search the same problem.")
-    for label, group in groups.items():
-        if copies := len(group) - len({(r.values.tobytes(), *(c.data.tobytes() for c in r.columns)) for r in group}):
-            notes.append(f"{label} has {text.count(copies, 'run')} equal to another. Check that the seeds differ.")
     return notes
 
 

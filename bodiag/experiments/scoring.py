@@ -1,23 +1,26 @@
 """From judged runs to a comparison."""
 
 import dataclasses
+import hashlib
 import math
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import combinations
 from statistics import median_high
 
 import numpy as np
 
 from bodiag import text
-from bodiag.diagnostics import Best, diagnose
+from bodiag.diagnostics import Best
+from bodiag.diagnostics.layout import lay_out
+from bodiag.diagnostics.survey import find_best
 from bodiag.errors import InputError
 from bodiag.experiments import sentences
+from bodiag.experiments.pairs import Entry, judge_pairs, rank
 from bodiag.experiments.parallel import spread
 from bodiag.experiments.playing import Judgement, Played, judge
-from bodiag.experiments.results import Comparison, Curve, Ending, Pair, Scoreboard, Standing, between
-from bodiag.experiments.statistics import ALPHA, holm, quantiles, rank_test
+from bodiag.experiments.results import Comparison, Curve, Ending, Scoreboard, Standing
+from bodiag.experiments.statistics import quantiles
 from bodiag.run import Run
 from bodiag.space import Array
 
@@ -49,22 +52,12 @@ class Field:
 
 def best_of(runs: Sequence[Run]) -> tuple[Run, Best]:
     """The run with the best result, and that result."""
-    scored = [(run, best) for run in runs if (best := _best(run))]
+    scored = [(run, best) for run in runs if (best := find_best(run, lay_out(run)))]
     if not scored:
         reason = next((f" The first says: {error}" for run in runs for error in run.errors.values()), "")
         where = f" on {runs[0].problem}" if runs[0].problem else ""
         raise InputError(f"No trial of any run{where} completed, so there is nothing to compare.{reason}")
     return min(scored, key=lambda pair: pair[0].sign * pair[1].value)
-
-
-def _best(run: Run) -> Best | None:
-    if run.seeds is not None or not run.completed.any():
-        return diagnose(run).best  # a mean over seeds
-    losses = run.losses
-    if run.budgets is not None and np.isfinite(budgets := run.budgets[run.completed]).any():
-        losses = np.where(run.budgets == np.nanmax(budgets), losses, np.nan)
-    row = int(np.nanargmin(losses))
-    return Best(row, int(run.numbers[row]), float(run.values[row]), run.config(row))
 
 
 def score(
@@ -77,28 +70,33 @@ def score(
     """Judge the runs that are not judged yet, test every pair, and put the outcome in words."""
     judged = _judgements(fields, jobs, cancel)
     boards = [_scoreboard(field, judgements, baseline) for field, judgements in zip(fields, judged, strict=True)]
-    labels = list(fields[0].played)
-    ties = list(combinations(labels, 2))
-    pairs = _pairs([(fields, boards, *tie) for tie in ties])
-    apart = pairs
-    if len(fields) > 1:
-        apart = _pairs([([f], [b], *tie) for f, b in zip(fields, boards, strict=True) for tie in ties])
-    for i, board in enumerate(boards):
-        board = dataclasses.replace(board, pairs=apart[i * len(ties) : (i + 1) * len(ties)])
+    entries = [_entries(field, board) for field, board in zip(fields, boards, strict=True)]
+    [pairs] = judge_pairs([entries])
+    for i, apart in enumerate(judge_pairs([[each] for each in entries]) if len(boards) > 1 else [pairs]):
+        board = dataclasses.replace(boards[i], pairs=apart)
         where = f"On {board.problem}, " if len(boards) > 1 else ""
         told = [dataclasses.replace(s, summary=where + sentences.summary(s, board, baseline)) for s in board.generators]
         boards[i] = dataclasses.replace(board, generators=tuple(told))
-
-    def merit(label: str) -> tuple[int, float]:
-        own = [between(pairs, label, other) for other in labels if other != label]
-        wins = sum(pair.first == label and pair.verdict == "better" for pair in own)
-        return wins, round(sum(pair.seen_from(label)[0] for pair in own), 9)
-
-    ranking = tuple(sorted(labels, key=merit, reverse=True))
-    winner = ranking[0] if merit(ranking[0])[0] == len(labels) - 1 else None
+    ranking, winner = rank(list(fields[0].played), pairs)
     runs = {(f.problem, label): tuple(p.run for p in played) for f in fields for label, played in f.played.items()}
     headline = sentences.headline(ranking, pairs, boards, baseline)
     return Comparison(headline, winner, baseline, ranking, pairs, tuple(boards), tuple(notes), runs)
+
+
+def _entries(field: Field, board: Scoreboard) -> dict[str, Entry]:
+    return {
+        standing.label: Entry(
+            [math.inf if seed.best is None else field.sign * seed.best for seed in standing.seeds],
+            [trials_digest(played.run) for played in field.played[standing.label]],
+        )
+        for standing in board.generators
+    }
+
+
+def trials_digest(run: Run) -> bytes:
+    """The same for two runs only if their trials are."""
+    arrays = run.values, *(column.data for column in run.columns)
+    return hashlib.sha256(b"".join(np.nan_to_num(array, nan=-1e300).tobytes() for array in arrays)).digest()
 
 
 def _judgements(
@@ -216,36 +214,3 @@ def _ending(played: Played, found: Judgement, regret: float, wait: float, board:
         trials_to_match=int(wait) if math.isfinite(wait) else None,
         timing=played.timing,
     )
-
-
-def _pairs(cases: Sequence[tuple[Sequence[Field], Sequence[Scoreboard], str, str]]) -> tuple[Pair, ...]:
-    """Test each pair on its problems, and correct for the number of tests."""
-
-    def finals(fields: Sequence[Field], boards: Sequence[Scoreboard], label: str) -> list[list[float]]:
-        return [
-            [math.inf if seed.best is None else field.sign * seed.best for seed in board.standing(label).seeds]
-            for field, board in zip(fields, boards, strict=True)
-        ]
-
-    tests = [rank_test(finals(fields, boards, a), finals(fields, boards, b)) for fields, boards, a, b in cases]
-    pairs = []
-    for (fields, _, a, b), test, p_value in zip(cases, tests, holm([test.p_value for test in tests]), strict=True):
-        if test.probability < 0.5:
-            a, b, test = b, a, dataclasses.replace(test, probability=1 - test.probability)
-        pair = Pair(a, b, round(test.probability, 12), test.interval(), p_value, "inconclusive", None)
-        if p_value <= ALPHA:
-            pairs.append(dataclasses.replace(pair, verdict="better"))
-        elif all(_same_runs(field.played[a], field.played[b]) for field in fields):
-            pairs.append(dataclasses.replace(pair, verdict="identical"))
-        elif test.alike:
-            pairs.append(dataclasses.replace(pair, verdict="alike"))
-        else:
-            pairs.append(dataclasses.replace(pair, seeds_needed=test.seeds_needed(ALPHA / len(cases))))
-    return tuple(pairs)
-
-
-def _same_runs(some: Sequence[Played], others: Sequence[Played]) -> bool:
-    def arrays(group: Sequence[Played]) -> list[bytes]:
-        return [array.tobytes() for p in group for array in (p.run.values, *(c.data for c in p.run.columns))]
-
-    return arrays(some) == arrays(others)

@@ -62,6 +62,11 @@ def test_the_same_generator_twice_gets_two_labels_and_is_called_identical():
     assert "identical runs" in result.headline
 
 
+def test_a_generator_that_ignores_its_seed_is_pointed_out():
+    [note] = compare({"stuck": lambda space, seed: Sampler(space, 0)}).notes
+    assert note.startswith("stuck gives the same run on every seed")
+
+
 def test_one_seed_settles_nothing():
     result = compare([NEAR], seeds=1)
     assert result.winner is None and result.headline.startswith("Inconclusive on bowl (1 seed of 10 trials)")

@@ -5,6 +5,7 @@ import numpy as np
 import optuna
 import pytest
 
+import bodiag
 from bodiag import InputError, compare_runs
 from tests.experiments.helpers import branching_run, run_of
 
@@ -58,6 +59,11 @@ def test_only_the_highest_budget_counts():
         compare_runs({"lucky": lucky[2:], "sound": sound})
 
 
+def test_copies_of_one_run_are_no_evidence():
+    result = compare_runs({label: [run_of([value]) for _ in range(10)] for label, value in (("a", 1), ("b", 2))})
+    assert result.winner is None and "9 runs of a repeated another" in result.notes[0]
+
+
 def test_a_run_that_only_failed_counts_against_its_group():
     result = compare_runs({"a": [run_of([math.nan] * 3), run_of([1, 2, 3])], "b": [run_of([2, 2, 2])]})
     assert result.pairs[0].probability == 0.5
@@ -74,10 +80,10 @@ def test_runs_that_cannot_be_set_side_by_side_are_refused(field, one, other):
 
 def test_patterns_find_files_once_and_in_order(tmp_path):
     for name in ("a-10", "a-2", "b[1]"):
-        (tmp_path / f"{name}.csv").write_text("x,loss\n1,0.5\n2,0.4\n")
+        (tmp_path / f"{name}.csv").write_text(f"x,loss\n1,0.5\n2,0.{len(name)}\n")
     result = compare_runs({"a": [tmp_path / "a-*.csv", tmp_path / "a-2.csv"], "b": tmp_path / "b[1].csv"})
     assert [seed.name for seed in result.problems[0].standing("a").seeds] == ["a-2", "a-10"]
-    assert any("Check that the seeds differ" in note for note in result.notes)
+    assert compare_runs({"a": tmp_path / "a-*", "b": tmp_path / "a-*"}).pairs[0].verdict == "identical"
     for groups, message in (
         ({"a": tmp_path / "a-*", "b": tmp_path / "c-*"}, "No file matches .*c-.*the pattern of b"),
         ({"a": tmp_path / "a-*", "b": tmp_path / "*.csv"}, "is in both a and b"),
@@ -88,6 +94,12 @@ def test_patterns_find_files_once_and_in_order(tmp_path):
             compare_runs(groups)
 
 
+def test_the_folders_that_a_comparison_keeps_are_groups(tmp_path):
+    first = bodiag.compare("sphere", ["tpe"], seeds=3, trials=20, jobs=1, out=tmp_path)
+    again = compare_runs({name: tmp_path / "sphere" / f"{name}-*" for name in ("tpe", "random")})
+    assert again.headline == first.headline
+
+
 def test_the_studies_of_one_file_can_be_the_seeds(tmp_path):
     path = tmp_path / "studies.log"
     storage = optuna.storages.JournalStorage(optuna.storages.journal.JournalFileBackend(str(path)))
@@ -96,3 +108,5 @@ def test_the_studies_of_one_file_can_be_the_seeds(tmp_path):
         study.optimize(lambda trial, value=value: trial.suggest_int("x", value, value), n_trials=2)
     board = compare_runs({"tpe": f"{path}::tpe-*", "rs": f"{path}::rs-*"}).problems[0]
     assert [[seed.best for seed in standing.seeds] for standing in board.generators] == [[1, 2], [3]]
+    with pytest.raises(InputError, match=r"studies.log::\*"):
+        compare_runs({"all": path, "other": run_of([1])})
