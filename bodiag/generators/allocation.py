@@ -64,13 +64,20 @@ class Allocator:
         else:
             picked = _draw(self.open or self.branches, None if warming else done / self._trials, rng)
         branch = picked.branch
-        fill = max(80, 15 * branch.minimum, self._trials // 16)
-        due = len(branch.losses) >= fill and done + fill // 2 < _COMMIT_FROM * self._trials
-        if not (due and self._restarts and self.open) or warming or branch.retired:
+        if warming or not self._due(branch, done):
             return picked
         branch.retired, again = True, Branch(self._space, branch.fixed, restart=True)
         self.branches, self.open = (*self.branches, again), (*self.open, again)
         return Pick(again, _RESTART)
+
+    def _due(self, branch: Branch, done: int) -> bool:
+        """Whether a branch has had its fill, with time left for another attempt."""
+        fill = max(80, 15 * branch.minimum, self._trials // 16)
+        if not self._restarts or branch.retired or len(branch.losses) < fill:
+            return False
+        # On a small grid, never repeating a trial already forces the search out of its basin.
+        roomy = math.prod(self._space.levels[branch.free].tolist()) > 20 * self._trials
+        return roomy and done + fill // 2 < _COMMIT_FROM * self._trials
 
 
 def _draw(rivals: tuple[Branch, ...], progress: float | None, rng: np.random.Generator) -> Pick:

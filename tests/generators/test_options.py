@@ -3,6 +3,7 @@
 import itertools
 import math
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -112,6 +113,11 @@ def test_defaults_and_presets_are_values_that_the_options_take(name):
     for preset in options_of(name)[0].choices if options_of(name) else ():
         settings = settings_of(name, preset=preset)
         assert settings_of(name, **settings) == settings
+
+
+def test_the_manual_lists_every_option():
+    manual = (Path(__file__).parents[2] / "docs" / "generators.md").read_text(encoding="utf-8")
+    assert [o.name for name in GENERATORS for o in options_of(name) if f"`{o.name}`" not in manual] == []
 
 
 class Mine:
