@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from bodiag import text
 from bodiag.checks import CHECKS, CheckResult, check
 from bodiag.checks.example import FaultyTPE
 from bodiag.generators import options_of
@@ -53,10 +54,9 @@ report = jobs.compute(
 if report is None:
     st.stop()
 
+spent = text.count(report.trials, "trial")
 about = " This example is a sound TPE that records a failed trial as a loss of 0." if name == EXAMPLE else ""
-show.say(
-    f"{report.generator} {'passed' if report.passed else 'failed'}: {report.tally}, in {report.trials:,} trials.{about}"
-)
+show.say(f"{report.generator} {'passed' if report.passed else 'failed'}: {report.tally}, in {spent}.{about}")
 worst = min(report.checks, key=lambda result: ("fail", "warn", "pass", "skipped").index(result.status))
 picked = st.pills(
     "Check",

@@ -76,6 +76,7 @@ def _save_runs(report: CheckReport, folder: Path | None) -> dict[str, str]:
 
 
 def _print(report: CheckReport, saved: dict[str, str]) -> None:
+    from bodiag import text
     from bodiag.checks import CHECKS
 
     for result in report.checks:
@@ -85,7 +86,7 @@ def _print(report: CheckReport, saved: dict[str, str]) -> None:
         _explain(result, saved.get(result.name))
     terminal.say("")
     verdict = ("passed", "good") if report.passed else ("failed", "bad")
-    terminal.say(f"{report.generator} ", verdict, f": {report.tally}, in {report.trials:,} trials.")
+    terminal.say(f"{report.generator} ", verdict, f": {report.tally}, in {text.count(report.trials, 'trial')}.")
 
 
 def _explain(result: CheckResult, path: str | None) -> None:

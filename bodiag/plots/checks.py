@@ -40,9 +40,9 @@ def _plot_evidence(evidence: Evidence, colour: str) -> Chart:
     chart.update_yaxes(tickvals=list(range(len(groups))), ticktext=names, range=[len(groups) - 0.4, -0.6])
     numbers = np.array([*(value for values in groups.values() for value in values), evidence.reference or 0])
     if evidence.log:
-        low, high = np.log10(numbers.min()) - 0.3, np.log10(numbers.max()) + 0.3
+        low, high = np.log10(numbers.min()) - 0.3, np.log10(max(numbers.max(), 10)) + 0.3
         chart.update_xaxes(
-            type="log", range=[low, high], dtick=1 + int(high - low) // 6, tickformat="~s", ticksuffix="×"
+            type="log", range=[low, high], dtick=1 + int(high - low) // 6, tickformat=",~r", ticksuffix="×"
         )
     elif evidence.counts:
         chart.update_xaxes(range=[0, 1.15 * numbers.max()])
@@ -52,6 +52,8 @@ def _plot_evidence(evidence: Evidence, colour: str) -> Chart:
     if evidence.reference is not None:
         chart.add_vline(evidence.reference, line={"color": NEUTRAL, "dash": "dash"})
         caption += f"; the dashed line marks {evidence.reference_label}"
+    if evidence.log:
+        caption += ". A gain of 10× means that random search needs ten times the trials to do as well"
     return Chart("check-evidence", "What the check measured", chart, caption + ".")
 
 
@@ -59,7 +61,7 @@ def _plot_plane(run: Run) -> Chart:
     x, y = run.columns
     chart = figure(x.name, y.name, height=_HEIGHT, showlegend=True)
     done, failed = run.completed, run.failed
-    shades = [[0, fade(MODEL, 0.15)], [1, fade(MODEL, 0.9)]]
+    shades = [[0, fade(MODEL, 0.25)], [1, fade(MODEL, 0.9)]]
     marker = {"color": run.numbers[done], "colorscale": shades, "cmin": 0, "cmax": len(run), "size": 8}
     chart.add_trace(_dots("Trial", x.data[done], y.data[done], marker, run.numbers[done]))
     if failed.any():
@@ -67,9 +69,11 @@ def _plot_plane(run: Run) -> Chart:
         chart.add_trace(_dots("Failed", x.data[failed], y.data[failed], cross, run.numbers[failed]))
     if best := run.optimum_config:
         ring = {"color": TARGET, "symbol": "circle-open", "size": 20, "line": {"width": 2.5}}
-        chart.add_scatter(x=[best[x.name]], y=[best[y.name]], mode="markers", name="Optimum", marker=ring)
+        chart.add_scatter(
+            x=[best[x.name]], y=[best[y.name]], mode="markers", name="Optimum", marker=ring, cliponaxis=False
+        )
     chart.update_xaxes(**_axis(run, x.name)).update_yaxes(**_axis(run, y.name))
-    caption = "Each dot is a trial, darker for later ones; a sound run gathers inside the ring."
+    caption = "Each dot is a trial, fainter for earlier ones; a sound run gathers inside the ring."
     return Chart("check-run", "A typical run", chart, caption)
 
 
