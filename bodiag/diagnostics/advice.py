@@ -56,6 +56,8 @@ def _unsettled(survey: Survey, converges: Verdict) -> tuple[Action, str]:
         return "go on", f"Run at least {MIN_TO_DENY} different configurations, then judge again."
     if run.generator == "random" or survey.order == "random":
         return "restart", "An optimiser that learns from its results would use the trials better."
+    if "iteration" in run.notes:
+        return "go on", "The swarm is still spread out. It needs more iterations, or fewer restarts, to gather."
     if len(run) <= 2 * MIN_TO_DENY or survey.layout.warmup.mean() > 0.5:
         return "go on", "The optimiser may not have had enough trials to learn from."
     return "restart", "Use an optimiser that learns from results; if this is one, check that it receives them."

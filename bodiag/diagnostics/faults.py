@@ -8,6 +8,7 @@ from bodiag.diagnostics import rivals
 from bodiag.diagnostics.results import Evidence
 from bodiag.diagnostics.stats import quantile, ranks, trend
 from bodiag.diagnostics.survey import Branch, Survey
+from bodiag.generators.registry import GENERATORS
 
 RARE = 0.25  # a branch with less than this share of the late trials has been dropped
 
@@ -24,7 +25,8 @@ def failures(survey: Survey) -> Evidence | None:
 def backwards(survey: Survey) -> bool:
     """Whether the rank of the loss rises along the run, by more than shuffling gives once in 200 times."""
     standing = survey.layout.standing
-    return trend(standing[~np.isnan(standing)]) > 2.6
+    built_in = survey.run.generator in GENERATORS  # these cannot be given a wrong direction
+    return not built_in and trend(standing[~np.isnan(standing)]) > 2.6
 
 
 def payoff(survey: Survey) -> Evidence | None:

@@ -1,76 +1,79 @@
 """Choose trials that could prove a run wrong: outside the region where it settled, and likeliest to beat it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
+from bodiag.diagnostics.conditions import MAX_BRANCHES
 from bodiag.diagnostics.crowding import distances
 from bodiag.diagnostics.stats import Mask
-from bodiag.diagnostics.survey import Survey
+from bodiag.diagnostics.survey import TOLERANCE, Survey
 from bodiag.space import Array, Config, Space
 
 CANDIDATES = 400
 MEMORY = 80  # trials per model
 
 
+class _Proposal(NamedTuple):
+    point: Array
+    forecast: float
+    shortfall: float  # from the forecast down to a clear win, in standard deviations
+
+
 @dataclass
 class _Field:
-    """One branch, or all the space outside the settled region, with a Gaussian process over its trials."""
+    """One branch, or all the space outside the settled region, with its trials."""
 
     choice: float | None  # the branching choice's place on its axis
     points: Array
-    heights: Array  # losses above the settled region's best, in gaps
-    proposal: Array | None = field(default=None)
-    forecast: float = 0.0
-    bound: float = np.inf
+    heights: Array  # losses above the one to beat, in gaps
+    proposal: _Proposal | None = None
 
 
 class Prospector:
-    """Ask and tell. Each branch has its own model, and the one with the lowest optimistic bound is tried next."""
+    """Ask and tell. Each branch has a Gaussian process, and the point likeliest to win clearly is tried next."""
 
     def __init__(self, survey: Survey, space: Space, seed: int) -> None:
-        self.space, self.rng = space, np.random.default_rng(seed)
         run, layout = survey.run, survey.layout
-        self.base = survey.to_beat
-        self.gap = survey.gap or 1.0
+        self.space, self.rng = space, np.random.default_rng(seed)
+        self.base, self.gap, self.radius = survey.to_beat, survey.gap or 1.0, survey.radius
+        centre = run.config(survey.centre)
+        self.centre = self._encode([centre] if self._fits(centre) else [])
+        column = space.index.get(layout.branch or "") if layout.branches and len(self.centre) else None
+        self.column = column if column is not None and 1 < space.levels[column] <= MAX_BRANCHES else None
+
         usable = np.flatnonzero(layout.comparable | run.failed)
         best = usable[np.argsort(survey.losses[usable], kind="stable")[:MEMORY]]
         rows = [row for row in np.union1d(best, np.intersect1d(usable, layout.sample)) if self._fits(run.config(row))]
-        points, heights = self._encode([run.config(row) for row in rows]), self._height(survey.losses[rows])
-
-        centre = run.config(survey.centre)
-        self.centre, self.radius = self._encode([centre] if self._fits(centre) else []), survey.radius
-        self.column = space.index.get(layout.branch or "") if layout.branches else None
-        if self.column is None or not len(self.centre) or not 1 < space.levels[self.column] <= 50:
-            self.column, self.fields = None, [_Field(None, points, heights)]
-            return
-        levels = int(space.levels[self.column])
-        probes = np.tile(np.linspace(0, 1, 20 * levels)[:, None], len(space))
-        places = np.unique(space.encode(space.decode(probes))[:, self.column])
-        masks = [(float(place), np.isclose(points[:, self.column], place)) for place in places]
-        self.fields = [
-            _Field(place, points[mask], heights[mask])
-            for place, mask in masks
-            if not np.isclose(place, self.centre[0, self.column])
-        ]
+        self.fields = self._split(self._encode([run.config(row) for row in rows]), self._height(survey.losses[rows]))
 
     def ask(self) -> Config | None:
         """The next configuration to try, or None once there is none left outside the settled region."""
         for part in self.fields:
-            if part.proposal is None:
-                self._propose(part)
-        self.fields = [part for part in self.fields if part.proposal is not None]
-        if not self.fields:
+            part.proposal = part.proposal or self._propose(part)
+        offers = [(part, part.proposal) for part in self.fields if part.proposal]
+        self.fields = [part for part, _ in offers]
+        if not offers:
             return None
-        self.current = min(self.fields, key=lambda part: part.bound)
-        return self.space.to_configs(self.space.decode(np.nan_to_num(np.atleast_2d(self.current.proposal))))[0]
+        self.asked = min(offers, key=lambda offer: offer[1].shortfall)
+        return self.space.to_configs(self.space.decode(np.nan_to_num(self.asked[1].point[None])))[0]
 
     def tell(self, loss: float | None) -> None:
         """The loss of the latest ask. With None the model's own forecast stands in, which spreads out a batch."""
-        part = self.current
-        height = max(part.forecast, part.heights.min(initial=1)) if loss is None else self._height(np.array(loss))
-        part.points, part.heights = np.vstack([part.points, part.proposal]), np.append(part.heights, height)
+        part, (point, forecast, _) = self.asked
+        height = max(forecast, part.heights.min(initial=1)) if loss is None else self._height(np.array(loss))
+        part.points, part.heights = np.vstack([part.points, point]), np.append(part.heights, height)
         part.proposal = None
+
+    def _split(self, points: Array, heights: Array) -> list[_Field]:
+        """A field for each branch but the settled one, tried or not; without branches, one for everything."""
+        if (column := self.column) is None:
+            return [_Field(None, points, heights)]
+        probes = np.tile(np.linspace(0, 1, 20 * MAX_BRANCHES)[:, None], len(self.space))
+        places = np.unique(self.space.snap(probes)[:, column])
+        places = places[~np.isclose(places, self.centre[0, column])]
+        return [_Field(place, points[rows := np.isclose(points[:, column], place)], heights[rows]) for place in places]
 
     def _fits(self, config: Config) -> bool:
         return all(p.name in config and config[p.name] in p for p in self.space.active(config))
@@ -81,26 +84,19 @@ class Prospector:
 
     def _height(self, losses: Array) -> Array:
         """Large losses are damped, and a failed trial counts as a bad one."""
-        return np.asarray(
-            np.arcsinh(np.nan_to_num(np.clip(losses - self.base, -50 * self.gap, 5 * self.gap) / self.gap, nan=2))
-        )
+        heights = np.clip(losses - self.base, -50 * self.gap, 5 * self.gap) / self.gap
+        return np.asarray(np.arcsinh(np.nan_to_num(heights, nan=2)))
 
-    def _propose(self, part: _Field) -> None:
+    def _propose(self, part: _Field) -> _Proposal | None:
         keep = np.argsort(part.heights, kind="stable")
-        keep = (
-            keep[np.unique(np.linspace(0, 1, MEMORY) ** 2 * (len(keep) - 1) // 1).astype(int)]
-            if len(keep) > MEMORY
-            else keep
-        )
-        pool = self._candidates(part, part.points[keep])
-        if len(pool):
-            mean, spread = _forecast(part.points[keep], part.heights[keep], pool, self.space.categorical)
-            pick = int(np.argmin((mean + 0.05) / spread))
-            part.proposal, part.forecast, part.bound = (
-                pool[pick],
-                float(mean[pick]),
-                float((mean[pick] + 0.05) / spread[pick]),
-            )
+        if len(keep) > MEMORY:  # most of the best, and some of the rest
+            keep = keep[np.unique((np.linspace(0, 1, MEMORY) ** 2 * (len(keep) - 1)).astype(int))]
+        if not len(pool := self._candidates(part, part.points[keep])):
+            return None
+        mean, spread = _forecast(part.points[keep], part.heights[keep], pool, self.space.categorical)
+        shortfalls = (mean + TOLERANCE) / spread
+        pick = shortfalls.argmin()
+        return _Proposal(pool[pick], float(mean[pick]), float(shortfalls[pick]))
 
     def _candidates(self, part: _Field, ranked: Array) -> Array:
         """Untried points outside the settled region: half anywhere, half near the best trials out there."""
@@ -112,7 +108,7 @@ class Prospector:
             pool[: len(near)] = np.where(np.isnan(near), pool[: len(near)], moved.clip(0, 1 - 1e-9))
         if self.column is not None:
             pool[:, self.column] = part.choice
-        pool = space.encode(space.decode(pool))
+        pool = space.snap(pool)
         fresh = distances(pool, part.points, space.categorical).min(axis=1, initial=1) > 0
         return np.asarray(pool[fresh & self._outside(pool)])
 

@@ -56,10 +56,11 @@ def _chance_missed(branch: Branch, survey: Survey) -> float:
     """
     if branch.best <= survey.reached:
         return 1.0
-    middle = quantile(branch.losses)
-    if len(branch.losses) < FEW:
-        middle = max(middle, survey.typical)
-    height = (branch.best - survey.reached) / (middle - survey.reached)
+    behind = branch.best - survey.reached
+    if len(branch.losses) < FEW:  # take its spread to be as wide as the run's, or as its own distance from the lead
+        height = behind / (behind + max(behind, survey.gap))
+    else:
+        height = behind / (quantile(branch.losses) - survey.reached)
     return math.exp(-len(branch.losses) * height ** (branch.parameters / 2) / 2)
 
 

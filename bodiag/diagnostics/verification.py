@@ -19,6 +19,7 @@ from bodiag.problems import Problem
 from bodiag.run import Run
 from bodiag.space import Config
 
+ENOUGH = 15  # extra trials that must find nothing before doubt is lifted
 REPEATS = 3  # evaluations of a challenger whose loss turns out to be noisy
 
 
@@ -46,11 +47,12 @@ def verify(
         )
 
     prospector = Prospector(survey, problem.space, seed)
-    margin, tried, spent = survey.tolerance / 2, [], 0
+    margin, spent = survey.tolerance / 2, 0
+    tried: list[tuple[float, Config]] = []
     while spent < trials and not (cancel and cancel()) and (config := prospector.ask()) is not None:
         losses = [evaluate(problem, config)[0]]
         record = min((loss for loss, _ in tried), default=math.inf)
-        if losses[0] < prospector.base - margin <= record:  # a first win is repeated, in case it was luck
+        if losses[0] < survey.to_beat - margin <= record:  # a first win is repeated, in case it was luck
             while len(losses) < min(REPEATS, trials - spent) and (len(losses) < 2 or losses[0] != losses[1]):
                 losses.append(evaluate(problem, config)[0])
         spent += len(losses)
@@ -59,17 +61,17 @@ def verify(
             tried.append((loss, config))
         if progress:
             progress(spent, trials)
-    return _conclude(before, survey, tried, spent, prospector.base, margin)
+    return _conclude(before, survey, tried, spent, margin)
 
 
 def _conclude(
-    before: Diagnosis, survey: Survey, tried: list[tuple[float, Config]], spent: int, base: float, margin: float
+    before: Diagnosis, survey: Survey, tried: list[tuple[float, Config]], spent: int, margin: float
 ) -> Diagnosis:
     if not tried:
         return dataclasses.replace(before, verification=Verification(spent, False, None, None))
     loss, config = min(tried, key=lambda pair: pair[0])
     null, measure = "Nothing elsewhere is materially better.", f"lead of the best extra trial in {survey.run.objective}"
-    test = Evidence("Extra trials", null, measure, base - loss, margin, "extra-trials")
+    test = Evidence("Extra trials", null, measure, survey.to_beat - loss, margin, "extra-trials")
     after = dataclasses.replace(
         before,
         correct=dataclasses.replace(before.correct, tests=(*before.correct.tests, test)),
@@ -77,12 +79,10 @@ def _conclude(
     )
     extra = text.count(spent, "extra trial")
     if test.rejected:
-        return _exposed(after, survey, f"{extra} found {survey.show(loss)}", config, base)
-    if before.correct.answer not in ("doubtful", "plausible"):
+        return _exposed(after, survey, f"{extra} found {survey.show(loss)}", config)
+    if before.correct.answer not in ("doubtful", "plausible") or spent < ENOUGH:
         return after
     looked = f"It settled {survey.place}, and {extra} elsewhere found nothing materially better"
-    if before.correct.answer == "doubtful" and spent < 10:
-        return after
     return dataclasses.replace(
         after,
         correct=Verdict("plausible", f"{looked} (at best {survey.show(loss)}).", after.correct.tests),
@@ -93,15 +93,11 @@ def _conclude(
     )
 
 
-def _exposed(after: Diagnosis, survey: Survey, found: str, config: Config, base: float) -> Diagnosis:
+def _exposed(after: Diagnosis, survey: Survey, found: str, config: Config) -> Diagnosis:
     branch = survey.layout.branch if survey.layout.branches else None
     where = f"with {branch} = {text.value(config[branch])}" if branch in config else "elsewhere"
-    start = (
-        f"It settled {survey.place}"
-        if survey.converged
-        else f"Its best trial lies {survey.place.replace('on', 'in', 1)}"
-    )
-    reason = f"{start}, at {survey.show(base)}, but {found} {where}."
+    start = f"It settled {survey.place}, where its best is" if survey.converged else "Its best is"
+    reason = f"{start} {survey.show(survey.to_beat)}, but {found} {where}."
     fix = f"Start again from that configuration. {explore_more(survey.run)}"
     finding = Finding("better-found", "A better configuration exists", f"{found} at {text.config(config)}.", fix)
     return dataclasses.replace(

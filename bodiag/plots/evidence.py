@@ -30,42 +30,20 @@ def evidence_charts(diagnosis: Diagnosis) -> list[Chart]:
 
 
 def _add_gauge(figure: go.Figure, test: Evidence) -> None:
-    """A bar for the statistic and a line for the threshold, in a strip above the figure."""
+    """A bar for the statistic and a tick for the threshold, in a strip above the figure."""
     good = test.rejected == (test.chart == "gathering")
     colour = GOOD if good else WARN if test.chart == "coverage" else BAD
-    end = 1.1 * max(test.statistic, 2 * test.threshold) or 1.0
-    length = max(test.statistic, 0.008 * end)
-    figure.add_bar(
-        x=[length],
-        y=[0],
-        orientation="h",
-        xaxis="x2",
-        yaxis="y2",
-        marker_color=colour,
-        showlegend=False,
-        hoverinfo="skip",
-    )
-    figure.add_shape(
-        type="line",
-        xref="x2",
-        yref="y2",
-        x0=test.threshold,
-        x1=test.threshold,
-        y0=-0.9,
-        y1=0.9,
-        line={"color": NEUTRAL, "width": 3},
-    )
-    side = "above" if test.rejected else "not above"
-    words = f"<b>{test.name}: {text.number(test.statistic, 3)}</b>, {side} the threshold of {text.number(test.threshold, 3)}"
-    figure.add_annotation(
-        text=words, xref="paper", yref="paper", x=0, y=0.93, xanchor="left", yanchor="bottom", showarrow=False
-    )
-    figure.update_layout(
-        yaxis_domain=[0, 0.74],
-        xaxis2={"range": [0, end], "anchor": "y2", "visible": False, "fixedrange": True},
-        yaxis2={"domain": [0.85, 0.93], "range": [-0.9, 0.9], "anchor": "x2", "visible": False, "fixedrange": True},
-        legend={"yref": "paper", "y": 0.75, "yanchor": "bottom"},
-    )
+    end = max(1.1 * test.statistic, 2 * test.threshold) or 1.0
+    box = {"type": "rect", "xref": "paper", "yref": "paper", "line_width": 0}
+    figure.add_shape(x0=0, x1=1, y0=0.87, y1=0.91, fillcolor=theme.fade(NEUTRAL), **box)
+    figure.add_shape(x0=0, x1=max(test.statistic / end, 0.01), y0=0.87, y1=0.91, fillcolor=colour, **box)
+    tick = test.threshold / end
+    figure.add_shape(x0=tick, x1=tick + 0.006, y0=0.85, y1=0.93, fillcolor=NEUTRAL, **box)
+    value, threshold = text.number(test.statistic, 3), text.number(test.threshold, 3)
+    words = f"<b>{test.name}: {value}</b>, {'above' if test.rejected else 'not above'} the threshold of {threshold}"
+    corner = {"xref": "paper", "yref": "paper", "x": 0, "y": 0.93, "xanchor": "left", "yanchor": "bottom"}
+    figure.add_annotation(text=words, showarrow=False, **corner)
+    figure.update_layout(yaxis_domain=[0, 0.74], legend={"yref": "paper", "y": 0.75, "yanchor": "bottom"})
 
 
 def _add_points(figure: go.Figure, x: Array, y: Array, parts: list[tuple[str, str, Mask]]) -> None:
@@ -81,9 +59,18 @@ def _add_average(figure: go.Figure, x: Array, y: Array, name: str) -> None:
     figure.add_scatter(x=x, y=smooth, mode="lines", name=name, line={"color": MODEL, "width": 3})
 
 
-def _add_level(figure: go.Figure, y: float, name: str, colour: str, x: Array) -> None:
+def _add_level(figure: go.Figure, y: float, name: str, colour: str, x: Array, left: bool = False) -> None:
+    """A dashed line, named at one end."""
     figure.add_scatter(
-        x=[x.min(), x.max()], y=[y, y], mode="lines", name=name, line={"color": colour, "dash": "dash", "width": 2}
+        x=[x.min(), x.max()],
+        y=[y, y],
+        mode="lines+text",
+        text=[name, ""] if left else ["", name],
+        textposition="bottom right" if left else "bottom left",
+        textfont_color=colour,
+        line={"color": colour, "dash": "dash", "width": 2},
+        name=name,
+        showlegend=False,
     )
 
 
@@ -95,8 +82,8 @@ def _gathering(survey: Survey, diagnosis: Diagnosis) -> Drawn:
     )
     _add_points(figure, trials, layout.crowding, [("Trial", NEUTRAL, np.ones(len(trials), dtype=bool))])
     _add_average(figure, trials, layout.crowding, "Running average")
-    _add_level(figure, 0.5, "Random search", NEUTRAL, trials)
-    caption = "A trial is high when many others lie close to it; the blue line climbs in a run that converges and stays level in random search."
+    _add_level(figure, 0.5, "random search", NEUTRAL, trials)
+    caption = "A trial is high when many others lie close to it; the blue line climbs in a run that converges."
     return "Do the trials gather?", figure, caption
 
 
@@ -123,7 +110,7 @@ def _payoff(survey: Survey, diagnosis: Diagnosis) -> Drawn:
     _add_points(
         figure, place, layout.standing, [("Where it gathers", MODEL, survey.core), ("Elsewhere", NEUTRAL, ~survey.core)]
     )
-    caption = "In a sound run the blue trials sit at the bottom left: the place where it gathers is also where results are best."
+    caption = "In a sound run the blue trials sit at the bottom left: it gathers where its results are best."
     return "Does it gather where results are good?", figure, caption
 
 
@@ -134,41 +121,42 @@ def _values(survey: Survey, levels: list[tuple[str, float, str]]) -> go.Figure:
         survey.layout.comparable & thin((survey.losses == survey.lowest) | (survey.losses == survey.reached))
     )
     trials, inside = run.numbers[rows].astype(float), survey.inside[rows]
+    values = run.sign * survey.losses[rows]
     marks = run.sign * np.array([loss for _, loss, _ in levels])
-    axis = LossAxis.of(np.append(run.values[rows], marks), run.sign)
+    axis = LossAxis.of(np.append(values, marks), run.sign)
     figure = theme.figure("Trial", run.objective, yaxis=axis.layout)
     _add_points(
         figure,
         trials,
-        axis.pin(run.values[rows]),
+        axis.pin(values),
         [("Where it settled", MODEL, inside), ("Elsewhere", NEUTRAL, ~inside)],
     )
     for (name, _, colour), mark in zip(levels, axis.pin(marks), strict=True):
-        _add_level(figure, float(mark), name, colour, trials)
+        _add_level(figure, float(mark), name, colour, trials, left=colour == TARGET)
     return figure
 
 
 def _better_seen(survey: Survey, diagnosis: Diagnosis) -> Drawn:
-    figure = _values(survey, [("Best there", survey.reached, MODEL)])
+    figure = _values(survey, [("best where it settled", survey.reached, MODEL)])
     side = "below" if survey.run.sign > 0 else "above"
     caption = f"A grey trial {side} the dashed line is better than anything that the run found where it settled."
     return "Did it see better elsewhere?", figure, caption
 
 
 def _shortfall(survey: Survey, diagnosis: Diagnosis) -> Drawn:
-    name, target = ("Best known", survey.best_known) if survey.optimum is None else ("Optimum", survey.optimum)
+    name, target = ("best known value", survey.best_known) if survey.optimum is None else ("optimum", survey.optimum)
     assert target is not None
-    figure = _values(survey, [("Best there", survey.reached, MODEL), (name, target, TARGET)])
-    caption = f"The two dashed lines meet, or nearly so, if the place where it settled holds the {name.lower()} value."
-    return f"Did it reach the {name.lower()} value?", figure, caption
+    figure = _values(survey, [("best where it settled", survey.reached, MODEL), (name, target, TARGET)])
+    caption = f"The two dashed lines meet, or nearly so, if the place where it settled holds the {name}."
+    return f"Did it reach the {name}?", figure, caption
 
 
 def _extra_trials(survey: Survey, diagnosis: Diagnosis) -> Drawn:
     assert diagnosis.verification and diagnosis.verification.value is not None
     extra = survey.run.sign * diagnosis.verification.value
-    figure = _values(survey, [("Best there", survey.to_beat, MODEL), ("Best extra trial", extra, TARGET)])
+    figure = _values(survey, [("best where it settled", survey.to_beat, MODEL), ("best extra trial", extra, TARGET)])
     side = "below" if survey.run.sign > 0 else "above"
-    caption = f"The run is wrong if the purple line, the best of the extra trials elsewhere, lies clearly {side} the blue one."
+    caption = f"The run is wrong if the purple line, the best extra trial, lies clearly {side} the blue one."
     return "Did extra trials find better?", figure, caption
 
 

@@ -22,5 +22,5 @@ def find(survey: Survey, tests: Tests) -> Finding | None:
         "branch-barely-tried",
         "A branch was too little tried",
         "; ".join(doubts[:3]) + ".",
-        f"Verify the run, or try the suggested configurations. Next time, use a longer warm-up{warmup_option(survey.run)}.",
+        f"Verify the run, or try the suggestions. Next time, use a longer warm-up{warmup_option(survey.run)}.",
     )

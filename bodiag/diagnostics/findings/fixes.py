@@ -39,7 +39,7 @@ def raw_losses(run: Run) -> bool:
 def explore_more(run: Run) -> str:
     """How to keep this optimiser from settling too soon."""
     if raw_losses(run):
-        return 'Set loss_transformer="log_scaled": on raw losses, the spread of bad trials draws the model away from good ones.'
+        return 'Set loss_transformer="log_scaled": on raw losses, the model chases the wide spread of bad trials.'
     if tool(run) in ("smac", "tpe") and run.options.get("preset") == "autoflow":
         return 'Leave out preset="autoflow": the default settings keep trying every promising branch.'
     if tool(run) in SWARMS:

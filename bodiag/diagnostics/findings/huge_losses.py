@@ -21,7 +21,7 @@ def find(survey: Survey, tests: Tests) -> Finding | None:
     huge = np.count_nonzero((losses - survey.lowest) / HUGE > bulk)
     if not huge or len(losses) < 10:
         return None
-    fix = "Cap the value or take its logarithm, if the optimiser fits a Gaussian process or a forest. TPE uses only ranks."
+    fix = "Cap the value or take its logarithm, if the optimiser fits a Gaussian process or a forest."
     return Finding(
         "huge-losses",
         "A few extreme values swamp the rest",

@@ -3,14 +3,16 @@
 import numpy as np
 
 from bodiag.diagnostics.faults import backwards
-from bodiag.diagnostics.findings.fixes import Tests, explore_more, raw_losses
+from bodiag.diagnostics.findings.fixes import Tests, explore_more
 from bodiag.diagnostics.results import Finding
 from bodiag.diagnostics.stats import quantile
 from bodiag.diagnostics.survey import Survey
+from bodiag.generators.registry import GENERATORS
 
 
 def find(survey: Survey, tests: Tests) -> Finding | None:
-    if "payoff" not in tests or backwards(survey) or ("better-seen" in tests and raw_losses(survey.run)):
+    built_in = survey.run.generator in GENERATORS  # these are always told the right results
+    if "payoff" not in tests or backwards(survey) or ("better-seen" in tests and built_in):
         return None
     standing = survey.layout.standing[survey.core]
     beaten = quantile(standing[~np.isnan(standing)])
@@ -19,7 +21,7 @@ def find(survey: Survey, tests: Tests) -> Finding | None:
     )
     return Finding(
         "ignores-losses",
-        "It gathers without regard to its results",
-        f"The typical trial where it gathers is worse than {beaten:.0%} of all its trials. In a sound run, that is about 15%.",
-        explore_more(survey.run) if raw_losses(survey.run) else fix,
+        "It gathers where results are not its best",
+        f"The typical trial where it gathers is worse than {beaten:.0%} of all trials; about 15% is sound.",
+        explore_more(survey.run) if built_in else fix,
     )

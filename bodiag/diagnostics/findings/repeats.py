@@ -9,7 +9,7 @@ from bodiag.diagnostics.survey import Survey
 
 SHARE = 0.25
 _FIXES = {
-    "optuna": "Look the parameters up in study.trials and return the stored value, or use GridSampler on so small a space."
+    "optuna": "Look the parameters up in study.trials and return the stored value; on a small space, use GridSampler."
 }
 
 

@@ -2,7 +2,7 @@
 
 from bodiag import text
 from bodiag.diagnostics.correctness import optimum_config
-from bodiag.diagnostics.faults import dropped_branch
+from bodiag.diagnostics.faults import backwards, dropped_branch
 from bodiag.diagnostics.findings.fixes import Tests, explore_more
 from bodiag.diagnostics.results import Finding
 from bodiag.diagnostics.survey import Survey
@@ -10,7 +10,7 @@ from bodiag.diagnostics.survey import Survey
 
 def find(survey: Survey, tests: Tests) -> Finding | None:
     test = tests.get("shortfall")
-    if not (test or "better-seen" in tests) or tests.keys() & {"payoff", "failures"}:
+    if not (test or "better-seen" in tests) or "failures" in tests or ("payoff" in tests and backwards(survey)):
         return None
     if "better-seen" in tests and dropped_branch(survey):
         return None
