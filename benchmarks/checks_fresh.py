@@ -1,4 +1,4 @@
-"""A second batch of optimisers and faults, written after the checks were first tuned. It shares no code with the first."""
+"""A second batch of optimisers and faults, written after the checks were tuned on the first, with no shared code."""
 
 import math
 import random

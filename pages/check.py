@@ -58,12 +58,13 @@ spent = text.count(report.trials, "trial")
 about = " This example is a sound TPE that records a failed trial as a loss of 0." if name == EXAMPLE else ""
 show.say(f"{report.generator} {'passed' if report.passed else 'failed'}: {report.tally}, in {spent}.{about}")
 worst = min(report.checks, key=lambda result: ("fail", "warn", "pass", "skipped").index(result.status))
+labels = {result.name: f"{MARKS[result.status]} {result.name}" for result in report.checks}
 picked = st.pills(
     "Check",
-    list(CHECKS),
+    list(labels),
     default=worst.name,
     required=True,
-    format_func=lambda check: f"{MARKS[report[check].status]} {check}",
+    format_func=labels.__getitem__,
     key=f"picked-{name}-{seed}-{options}",
     label_visibility="collapsed",
 )
