@@ -13,6 +13,10 @@ names = list(registry.LESSONS)
 titles = [registry.lesson(name).title for name in names]
 with st.sidebar:
     name = teaching.pick_lesson(dict(zip(names, titles, strict=True)))
+    show.caption(
+        "The claims come from a post about a home-made Bayesian optimiser, and a paper about an improved particle "
+        "swarm. Each is put to the test here, and not all of them survive."
+    )
 lesson, place, results = registry.lesson(name), names.index(name), teaching.stored(name)
 
 show.title(lesson.question, f"Lesson {place + 1} of {len(names)}: {lesson.title}")

@@ -189,10 +189,12 @@ def _processes(count: int) -> Iterator[Executor]:
 
     limits = dict.fromkeys(_THREAD_LIMITS, "1")
     pool = ProcessPoolExecutor(count, initializer=_serve, initargs=(os.getpid(),), env=limits)
+    pipe = pool._call_queue._reader
     try:
         yield pool
     finally:
         pool.shutdown(kill_workers=True)
+        pipe.close()  # or a thread that was sending a task to the killed workers waits for ever
 
 
 def _serve(parent: int) -> None:

@@ -43,6 +43,9 @@ def pick_lesson(titles: dict[str, str]) -> str:
     name: str = st.radio("Lesson", list(titles), format_func=numbered.__getitem__, key="lesson", on_change=go_to)
     if st.query_params.get("lesson") != name:
         st.query_params["lesson"] = name
+    # The Next button is at the foot of the page. This script runs again whenever its text changes.
+    to_top = "document.querySelector('[data-testid=stMain]').scrollTo(0, 0)"
+    st.html(f"<script>{to_top} // {name}</script>", unsafe_allow_javascript=True)
     return name
 
 

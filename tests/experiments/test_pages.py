@@ -86,5 +86,6 @@ def test_a_lesson_from_its_question_to_the_next(page, server):
 
     page.get_by_role("button", name="Next: Converging wrongly").click()
     expect(page.get_by_role("heading", name="Faulty SMAC")).to_be_visible()
+    expect(page.get_by_role("heading", name=registry.lesson("converging-wrongly").question)).to_be_in_viewport()
     settle(page)
     assert query(page) == {"lesson": ["converging-wrongly"]}

@@ -16,7 +16,7 @@ import pytest
 
 import bodiag
 from bodiag import InputError, Problem
-from bodiag.experiments.parallel import spread
+from bodiag.experiments.parallel import Cancelled, spread
 from tests.experiments.helpers import BOWL, SPACE, Sampler, without_timing
 
 MINE = """
@@ -241,3 +241,13 @@ def test_what_cannot_be_sent_or_keeps_crashing_is_explained():
         spread([(nap, 0)], print, scheduler="nonsense://address")
     with pytest.raises(InputError, match="either jobs or a scheduler"):
         spread([], print, jobs=2, scheduler="tcp://127.0.0.1:1")
+
+
+def test_cancelling_leaves_no_worker_or_thread_behind():
+    threads, seen = set(threading.enumerate()), []
+    with pytest.raises(Cancelled):
+        spread(
+            [(lambda load, pulse: nap(0.2, pulse), bytes(10**6))] * 20, lambda *_: seen.append(_), 2, None, seen.__len__
+        )
+    wait_until(lambda: set(threading.enumerate()) <= threads)
+    assert len(seen) < 20 and not any(psutil.pid_exists(pid) for _, pid in seen)

@@ -1,11 +1,10 @@
 """The kinds of test that a claim is made of. Each is at the 5% level, and is stated before any result is seen."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import ClassVar, Literal
-
-import numpy as np
 
 from bodiag import text
 from bodiag.diagnostics.results import Record
@@ -118,6 +117,7 @@ class Alike(_Contrast):
         status: Status = "holds" if inside else "contradicted" if outside else "not shown"
         one, other, margin = self.setting.label, self.other.label, text.number(self.margin, 2)
         rule = f"“{one}” and “{other}” differ by less than {margin} in mean {self.measure.name}"
-        gap, start, end = (text.number(number, 2) for number in np.round([gaps.mean(), low, high], 10))
+        places = max(1 - math.floor(math.log10(self.margin)), 0)  # as many as the margin is shown with
+        gap, start, end = (f"{number:z.{places}f}" for number in (gaps.mean(), low, high))
         evidence = f"difference {gap}, 90% interval {start} to {end}"
         return self._ruling(rule, status, evidence, difference=gaps.mean(), low=low, high=high, margin=self.margin)
