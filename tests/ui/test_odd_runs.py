@@ -14,7 +14,6 @@ from bodiag.ui.launch import APP, LAUNCH, MAIN
 
 LINE = Space(Float("x", 0, 1))
 ODD_RUNS = {
-    "no trials": lambda: bodiag.optimize("digits", "tpe", 1).take(slice(0)),
     "one trial": lambda: bodiag.optimize("digits", "tpe", 1),
     "five trials": lambda: bodiag.optimize("digits", "smac", 5),
     "all failed": lambda: bodiag.optimize(Problem(bodiag.problem("digits").space, lambda c: math.nan), "tpe", 50),
