@@ -58,6 +58,8 @@ def is_measure(name: str) -> bool:
 
 def is_result(name: str) -> bool:
     """Whether a numeric column of this name came out of a trial, as `train` and `best_epoch` do."""
+    if name.casefold().startswith(("epoch/", "batch/")):  # logged while training, as Keras does for a tracker
+        return True
     words = _words(name)
     staged = words & _STAGES and (words <= _STAGES or words & {"best", "final", "std", "val", "test"})
     derived = (words & _DERIVED and words & (_LOWER | _HIGHER | _NEUTRAL)) or words in ({"rank"}, {"ranking"})
