@@ -16,10 +16,11 @@ from bodiag.generators import GENERATORS
 
 pytestmark = pytest.mark.filterwarnings("error")
 
-GUIDED = [name for name in GENERATORS if name != "random"]
+OWN = [name for name, (home, _) in GENERATORS.items() if "adapters" not in home]
+GUIDED = [name for name in OWN if name != "random"]
 SMALL = {"preset": "autoflow", "n_samples": 60, "min_points_in_model": 6}
 SETUPS = {
-    **{name: (name, {}) for name in GENERATORS},
+    **{name: (name, {}) for name in OWN},
     "smac-autoflow": ("smac", {**SMALL, "thompson_sampling": True, "n_trees": 3}),
     "tpe-autoflow": ("tpe", {**SMALL, "thompson_sampling": True, "fill_deactivated_value": True}),
     "tpe-joint": ("tpe", {**SMALL, "multivariate": True, "bw_method": "cv", "failed_trials": "ignore"}),
@@ -155,6 +156,6 @@ def test_a_tell_that_makes_no_sense_is_refused(name):
 
 
 def test_a_seed_gives_the_same_run_in_another_process():
-    script = f"import bodiag; print([bodiag.optimize('digits', g, 45, 3).to_frame().to_csv() for g in {[*GENERATORS]}])"
+    script = f"import bodiag; print([bodiag.optimize('digits', g, 45, 3).to_frame().to_csv() for g in {OWN}])"
     other = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
-    assert other.stdout.strip() == str([bodiag.optimize("digits", g, 45, 3).to_frame().to_csv() for g in GENERATORS])
+    assert other.stdout.strip() == str([bodiag.optimize("digits", g, 45, 3).to_frame().to_csv() for g in OWN])

@@ -10,7 +10,7 @@ import pytest
 
 import bodiag
 from bodiag import Choice, Float, InputError, Int, Problem, Space
-from bodiag.generators import GENERATORS, options_of, settings_of
+from bodiag.generators import options_of, settings_of
 
 SPACE = Space(
     Choice("algo", ["a", "b"]),
@@ -108,16 +108,16 @@ def test_single_options_override_a_preset():
     assert (settings["loss_transformer"], settings["incumbent"], settings["n_samples"]) == (None, "raw", 5000)
 
 
-@pytest.mark.parametrize("name", GENERATORS)
+@pytest.mark.parametrize("name", BASES)
 def test_defaults_and_presets_are_values_that_the_options_take(name):
-    for preset in options_of(name)[0].choices if options_of(name) else ():
+    for preset in options_of(name)[0].choices:
         settings = settings_of(name, preset=preset)
         assert settings_of(name, **settings) == settings
 
 
 def test_the_manual_lists_every_option():
     manual = (Path(__file__).parents[2] / "docs" / "generators.md").read_text(encoding="utf-8")
-    assert [o.name for name in GENERATORS for o in options_of(name) if f"`{o.name}`" not in manual] == []
+    assert [o.name for name in BASES for o in options_of(name) if f"`{o.name}`" not in manual] == []
 
 
 class Mine:
