@@ -18,7 +18,8 @@ from benchmarks.verdicts_runs import WRONG, Labelled, make_problem, make_run
 from benchmarks.verdicts_searchers import GUIDED, UNGUIDED
 
 #: Runs per searcher, where that is not the default. SMAC3 takes many seconds a run.
-COUNTS = {"smac3": 3, "smac": 50, "hyperopt": 40, "rustuna-tpe": 200, "random": 300, "grid": 80}
+COUNTS = {"smac3": 3, "smac": 40, "hyperopt": 30, "optuna-tpe-independent": 30, "gp": 60, "rustuna-tpe": 200}
+COUNTS |= {"random": 200, "grid": 60}
 DEFAULT_COUNT = dict.fromkeys(GUIDED, 100) | dict.fromkeys(UNGUIDED, 40)
 
 

@@ -27,8 +27,8 @@ def advise(survey: Survey, converges: Verdict, correct: Verdict, findings: tuple
     recent = idle < max(PATIENCE * len(survey.run), 15)
     progress = f"The last clear gain came at trial {since}" + ("." if recent else f", {text.count(idle, 'trial')} ago.")
     if correct.answer == "no":
-        fix = findings[0].fix if findings else "Use another seed and a longer warm-up."
-        return Advice("restart", f"More of the same will not help. {fix}", since)
+        change = "Make the change that the first finding names" if findings else "Use a longer warm-up"
+        return Advice("restart", f"More of the same will not help. {change}, and start again. {progress}", since)
     action, reason = _settled(survey, correct, recent) if survey.converged else _unsettled(survey, converges)
     return Advice(action, f"{reason} {progress}", since)
 

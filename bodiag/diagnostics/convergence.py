@@ -5,14 +5,15 @@ import math
 import numpy as np
 
 from bodiag import text
-from bodiag.diagnostics.crowding import closeness
-from bodiag.diagnostics.grids import is_grid
+from bodiag.diagnostics.crowding import closeness, crowding
+from bodiag.diagnostics.grids import USED_UP, is_grid, used_share
 from bodiag.diagnostics.layout import Layout
 from bodiag.diagnostics.results import Evidence, Verdict
 from bodiag.diagnostics.stats import clustering, quantile, trend
 from bodiag.run import Run
 
-THRESHOLD = 2.75  # a shuffled order exceeds it about once in 150 times
+THRESHOLD = 2.6  # a shuffled order exceeds it about once in 100 times
+START = 50  # trials that count even on a tiny grid
 MIN_TO_TEST = 15
 MIN_TO_DENY = 30  # in fewer trials even a sound optimiser often shows nothing
 
@@ -34,15 +35,20 @@ def order_of(run: Run, layout: Layout) -> str:
 def gathering(layout: Layout) -> Evidence:
     """Two signs in one statistic: later trials are more crowded, and neighbours in space are neighbours in time.
 
-    The second can only back up the first: a search that wanders about without narrowing does not converge.
+    The second can only back up the first: a search that wanders about without narrowing does not converge. A search
+    that never repeats must spread out again once it has used up the good cells of a grid, so only its start counts.
     """
-    narrowing = trend(layout.crowding)
-    lingering = min(clustering(closeness(layout.pairs)), 2 * max(narrowing, 0))
+    pairs, crowded = layout.pairs, layout.crowding
+    if (share := used_share(layout, layout.proposals)) > USED_UP and len(pairs) > START:
+        count = max(START, int(np.searchsorted(layout.sample, len(layout.proposals) * USED_UP / share)))
+        crowded = crowding(pairs := pairs[:count, :count])
+    narrowing = trend(crowded)
+    lingering = min(clustering(closeness(pairs)), 4 * max(narrowing, 0))
     return Evidence(
         "Gathering",
         "The trials could have come in any order, as in random search.",
         "rise in crowding, in standard deviations",
-        (narrowing + lingering / 2) / math.sqrt(1.25),
+        (narrowing + 0.4 * lingering) / math.hypot(1, 0.4),
         THRESHOLD,
         "gathering",
     )

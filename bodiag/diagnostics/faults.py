@@ -26,6 +26,8 @@ def backwards(survey: Survey) -> bool:
     """Whether the rank of the loss rises along the run, by more than shuffling gives once in 200 times."""
     standing = survey.layout.standing
     built_in = survey.run.generator in GENERATORS  # these cannot be given a wrong direction
+    if survey.used_up:
+        standing = standing[: max(40, len(standing) // 5)]
     return not built_in and trend(standing[~np.isnan(standing)]) > 2.6
 
 
@@ -43,8 +45,8 @@ def payoff(survey: Survey) -> Evidence | None:
     leaders = standing <= quantile(standing, 0.1)
     astray = float(ranks(survey.remoteness[done])[leaders].mean())
     unpaid = 1 + trend(standing) / max(trend(layout.crowding[done]), 1)
-    if survey.censored and not backwards(survey):
-        unpaid = 0
+    if survey.used_up or survey.censored:  # the trend of the loss then means something only if it is backwards
+        unpaid = backwards(survey)
     mismatch = max((astray + unpaid) / 2, 0) * _stakes(survey)
     null = "It gathers where, and as, its results improve."
     return Evidence("Payoff", null, "mismatch between gathering and results", mismatch, 0.3, "payoff")

@@ -1,12 +1,15 @@
-"""Recognise a grid search, whose order has patterns that a test of trend would take for convergence."""
+"""Grids: a grid search has patterns that pass for convergence, and a small grid can be used up."""
+
+import math
 
 import numpy as np
 
-from bodiag.diagnostics.crowding import SAMPLE
+from bodiag.diagnostics.crowding import SAMPLE, sample_of
 from bodiag.diagnostics.layout import Layout, config_numbers
-from bodiag.diagnostics.stats import Mask
+from bodiag.diagnostics.stats import Mask, Rows
 from bodiag.space import Array
 
+USED_UP = 0.1  # of a grid's cells: past this, a search that never repeats is pushed away from the best ones
 MIN_CELLS = 9  # fewer can fall into a nested order by chance
 
 
@@ -16,14 +19,28 @@ def is_grid(layout: Layout) -> bool:
     return _is_grid(layout.unit[ends[0]]) and (len(ends[1]) < SAMPLE or _is_grid(layout.unit[ends[1]]))
 
 
+def used_share(layout: Layout, rows: Rows) -> float:
+    """These rows as a share of the cells in the grid that they span; 0 if they often repeat a configuration."""
+    points = np.nan_to_num(layout.unit[sample_of(rows)], nan=-1)
+    levels = _levels(points)
+    cells = math.prod(levels.tolist())
+    if cells > 100 * len(rows) or 2 * levels.max(initial=1) > len(points):
+        return 0.0
+    start = points[: max(cells * 3 // 4, 1)]  # beyond this, repeats are hard to avoid
+    return len(rows) / cells if config_numbers(start).max() + 1 >= 0.95 * len(start) else 0.0
+
+
+def _levels(points: Array) -> Rows:
+    return np.asarray(1 + np.count_nonzero(np.diff(np.sort(points, axis=0), axis=0), axis=0))
+
+
 def _is_grid(unit: Array) -> bool:
     points = np.nan_to_num(unit, nan=-1)
     _, first, repeats = np.unique(config_numbers(points), return_index=True, return_counts=True)
     if len(first) < MIN_CELLS or repeats.max() > repeats.min() + 2:
         return False
     points = points[np.sort(first)]
-    levels = 1 + np.count_nonzero(np.diff(np.sort(points, axis=0), axis=0), axis=0)
-    return _nested(points, reused=2 * levels <= len(points))
+    return _nested(points, reused=2 * _levels(points) <= len(points))
 
 
 def _nested(points: Array, reused: Mask) -> bool:

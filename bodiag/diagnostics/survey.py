@@ -8,6 +8,7 @@ import numpy as np
 
 from bodiag import text
 from bodiag.diagnostics.crowding import WHOLE, Distances, distances
+from bodiag.diagnostics.grids import USED_UP, used_share
 from bodiag.diagnostics.layout import Layout
 from bodiag.diagnostics.results import Best, Settled
 from bodiag.diagnostics.stats import Mask, quantile
@@ -134,11 +135,21 @@ class Survey:
         return max(self.branches, key=lambda branch: (branch.late_share, -branch.best), default=None)
 
     @cached_property
+    def used_up(self) -> bool:
+        """Whether it tried so much of a small grid, with no repeats, that only poor cells were left for late trials."""
+        rows = self.layout.proposals
+        rows = rows[self.home.rows[rows]] if self.home and self.layout.branches else rows
+        return used_share(self.layout, rows) > USED_UP
+
+    @cached_property
     def remoteness(self) -> Array:
         """For each sampled trial, its mean distance to the nearer half of the late trials in the home branch."""
         layout = self.layout
         late = layout.sample >= layout.late[0]
-        if self.home and (late & self.home.rows[layout.sample]).any():
+        if self.used_up:  # its first half shows where it wanted to be
+            there = self.home.rows[layout.sample] if self.home and layout.branches else np.ones(len(late), dtype=bool)
+            late = there & (np.cumsum(there) <= max(there.sum() / 2, 1))
+        elif self.home and (late & self.home.rows[layout.sample]).any():
             late &= self.home.rows[layout.sample]
         count = min(max(3, late.sum() // 2), late.sum())
         return np.asarray(np.partition(layout.pairs[:, late], count - 1, axis=1)[:, :count].sum(axis=1) / count)

@@ -40,7 +40,8 @@ def _add_gauge(figure: go.Figure, test: Evidence) -> None:
     tick = test.threshold / end
     figure.add_shape(x0=tick, x1=tick + 0.006, y0=0.85, y1=0.93, fillcolor=NEUTRAL, **box)
     value, threshold = text.number(test.statistic, 3), text.number(test.threshold, 3)
-    words = f"<b>{test.name}: {value}</b>, {'above' if test.rejected else 'not above'} the threshold of {threshold}"
+    words = f"<b>{test.name}: {value}</b>, {'above' if test.rejected else 'not above'} the threshold, {threshold}"
+    words += f": a {'good' if good else 'bad'} sign"
     corner = {"xref": "paper", "yref": "paper", "x": 0, "y": 0.93, "xanchor": "left", "yanchor": "bottom"}
     figure.add_annotation(text=words, showarrow=False, **corner)
     figure.update_layout(yaxis_domain=[0, 0.74], legend={"yref": "paper", "y": 0.75, "yanchor": "bottom"})
@@ -64,9 +65,10 @@ def _add_level(figure: go.Figure, y: float, name: str, colour: str, x: Array, le
     figure.add_scatter(
         x=[x.min(), x.max()],
         y=[y, y],
-        mode="lines+text",
+        mode="lines+markers+text",
         text=[name, ""] if left else ["", name],
         textposition="bottom right" if left else "bottom left",
+        marker={"size": 8, "opacity": 0},  # sets the text off from the line
         textfont_color=colour,
         line={"color": colour, "dash": "dash", "width": 2},
         name=name,

@@ -105,6 +105,14 @@ def test_digits(seed):
     assert "log_scaled" in trapped.findings[0].fix
 
 
+def test_using_up_the_good_cells_of_a_grid_is_no_fault():
+    cells = [{"x": x / 14, "y": y / 14} for x in range(15) for y in range(15)]
+    cells = [cells[i] for i in np.random.default_rng(0).permutation(len(cells))]
+    run = run_of(cells[:10] + sorted(cells[10:], key=bowl)[:140])
+    assert answers(run) == ("yes", "plausible")
+    assert answers(bodiag.optimize("digits", "tpe", 400, 1)) == ("yes", "yes")
+
+
 def test_a_wrong_branch_within_tolerance_is_still_wrong():
     known = {"optimum": 0.19, "tolerance": 0.05, "optimum_config": {"algo": "deep", "u": 0.7, "v": 0.7, "w": 0.7}}
     assert answers(dataclasses.replace(stays_easy(two_branches(0.19)), **known)) == ("yes", "no")
