@@ -46,7 +46,7 @@ def read_axis(column: Column, declared: Parameter | None) -> tuple[Axis, Array]:
     varies = low < high or len(seen) < len(data)
     if declared is None or isinstance(declared, Choice):
         levels = _levels(seen, declared is not None)
-        log = _looks_logarithmic(seen[: min(FIRST, max(10, len(seen) // 5))] if levels is None else levels, low, high)
+        log = _looks_logarithmic(seen[:200] if levels is None else levels, low, high)
         axis = Axis(column.name, False, declared is not None, varies, log, low, high, levels)
     else:
         low, high = min(low, declared.low), max(high, declared.high)
@@ -70,9 +70,14 @@ def _levels(seen: Array, listed: bool) -> Array | None:
     return levels if listed or len(levels) <= min(MAX_LEVELS, len(seen) / 3) else None
 
 
-def _looks_logarithmic(first: Array, low: float, high: float) -> bool:
-    """Whether these values are clearly likelier as log-uniform draws than as uniform ones."""
+def _looks_logarithmic(values: Array, low: float, high: float) -> bool:
+    """Whether the first values are likelier as log-uniform draws than as uniform ones.
+
+    They must be far likelier unless the later ones agree: a scale picked for a few stray first values would make them
+    look isolated, and so pass random search for convergence.
+    """
     if low <= 0 or high < 10 * low:
         return False
-    advantage = math.log(high - low) - math.log(math.log(high) - math.log(low)) - np.log(first)
-    return bool(advantage.sum() > 1)
+    advantage = math.log(high - low) - math.log(math.log(high) - math.log(low)) - np.log(values)
+    first = advantage[: min(FIRST, max(12, len(values) // 5))]
+    return bool(first.sum() > (1 if advantage.sum() > 0 else 8))

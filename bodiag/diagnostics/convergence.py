@@ -12,7 +12,7 @@ from bodiag.diagnostics.results import Evidence, Verdict
 from bodiag.diagnostics.stats import clustering, quantile, trend
 from bodiag.run import Run
 
-THRESHOLD = 2.6  # a shuffled order exceeds it about once in 100 times
+THRESHOLD = 2.6  # a shuffled order exceeds it about once in 130 times
 START = 50  # trials that count even on a tiny grid
 MIN_TO_TEST = 15
 MIN_TO_DENY = 30  # in fewer trials even a sound optimiser often shows nothing

@@ -107,9 +107,12 @@ def test_digits(seed):
 
 def test_using_up_the_good_cells_of_a_grid_is_no_fault():
     cells = [{"x": x / 14, "y": y / 14} for x in range(15) for y in range(15)]
-    cells = [cells[i] for i in np.random.default_rng(0).permutation(len(cells))]
-    run = run_of(cells[:10] + sorted(cells[10:], key=bowl)[:140])
-    assert answers(run) == ("yes", "plausible")
+    said = []
+    for rng in map(np.random.default_rng, range(10)):
+        mixed = [cells[i] for i in rng.permutation(len(cells))]
+        said.append(answers(run_of(mixed[:15] + sorted(mixed[15:], key=lambda c: bowl(c) + 0.1 * rng.random())[:135])))
+    assert said.count(("yes", "plausible")) >= 8
+    assert ("yes", "no") not in said
     assert answers(bodiag.optimize("digits", "tpe", 400, 1)) == ("yes", "yes")
 
 
