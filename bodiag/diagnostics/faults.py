@@ -10,6 +10,7 @@ from bodiag.diagnostics.stats import quantile, ranks, trend
 from bodiag.diagnostics.survey import Branch, Survey
 from bodiag.generators.registry import GENERATORS
 
+DOUBT = 0.47  # balances sound runs that are doubted against trapped ones that pass
 RARE = 0.25  # a branch with less than this share of the late trials has been dropped
 
 
@@ -111,4 +112,4 @@ def coverage(survey: Survey) -> Evidence | None:
         return None
     null = "Every other branch was tried enough to rule it out."
     measure = "chance that one of them hides something better"
-    return Evidence("Coverage", null, measure, 1 - math.prod(1 - chance for chance in chances), 0.5, "coverage")
+    return Evidence("Coverage", null, measure, 1 - math.prod(1 - chance for chance in chances), DOUBT, "coverage")
