@@ -28,6 +28,7 @@ Task = tuple[Work, Any]
 
 _PATIENCE = 0.15  # seconds of work in this process before workers are considered
 _WORTH_WORKERS = 1.5  # seconds of work left that repay their start
+_QUICK = 0.25  # seconds a task
 _POLL = 0.02
 _THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 _PICKLING = threading.Lock()  # cloudpickle's list of modules to send whole is global
@@ -96,8 +97,9 @@ class _Queue:
 
     def work_here(self, recruit: bool) -> None:
         self.may_recruit = recruit
-        while self.waiting:
-            index = self.waiting.popleft()
+        while self.waiting or (self.sent and monotonic() - self.started < _QUICK * len(self.tasks)):
+            # A quick task is sooner done again here than awaited from a worker that may still be starting.
+            index = self.waiting.popleft() if self.waiting else self.sent.popitem()[1]
             work, argument = self.tasks[index]
             self.arrived(index, work(argument, self.pulse))
             self.pulse()

@@ -227,7 +227,7 @@ def test_workers_join_only_when_enough_work_is_left():
         return seen
 
     assert processes([(nap, 0)] * 20) == {os.getpid()}
-    many = processes([(nap, 0.2)] * 10)
+    many = processes([(nap, 0.5)] * 6)
     assert os.getpid() in many and (len(many) > 1 or os.cpu_count() == 1)
 
 
