@@ -23,6 +23,7 @@ PLANTED = [
     ("UnseededModel", families.SlowOnePlusOne),
     ("EndlessWarmup", families.Genetic),
     ("Maximises", families.NelderMead),
+    ("Maximises", families.Gaussian),
     ("Freezes", families.OnePlusOne),
     ("RebuiltWarmup", families.Annealing),
     ("ExclusiveHigh", families.OnePlusOne),
@@ -74,6 +75,10 @@ def test_a_sound_optimiser_fails_nothing(sound):
 @pytest.mark.parametrize("name", ["tpe", "smac"])
 def test_the_defaults_pass_every_check(name):
     assert {result.name: result.status for result in check_here(name, 0).checks} == dict.fromkeys(CHECKS, "pass")
+
+
+def test_a_few_steps_that_agree_by_chance_are_no_pending_fault():
+    assert check_here(families.Compass, 1002).failures == []
 
 
 def test_random_search_only_fails_to_converge():

@@ -1,49 +1,66 @@
 """It moves toward lower losses.
 
-Null: its later trials are no worse when it is told the loss than when it is told the loss's negative. Rank test.
+Null: it does no better when it is told the loss's negative than when it is told the loss (rank tests). A search that
+exploits shows that in its late trials, and one that goes on exploring in its best ones.
 """
 
 from statistics import median
 
-from bodiag.checks.contrast import rank_test
+from bodiag.checks.contrast import gain_evidence, rank_test, times
 from bodiag.checks.experiment import Trace
 from bodiag.checks.lab import ALPHA, PILOTS, Lab, Outcome, Steps, typical
 from bodiag.checks.results import Evidence
 
-SUSPICIOUS = 0.55  # random search has 0.5
+_TOLD, _NEGATED = "told the loss", "told 2 − loss"
 
 
-def badness(trace: Trace) -> float:
-    """The share of random trials that beat one of its last third, on average."""
-    return float(trace.rarity[trace.last_third].mean())
+def standing(trace: Trace) -> float:
+    """The share of random trials that one of its last third beats, on average."""
+    return 1 - float(trace.rarity[trace.last_third].mean())
 
 
 def examine(lab: Lab) -> Steps[Outcome]:
-    groups: dict[str, list[float]] = {}
-    evidence = Evidence("share of random trials that beat its late ones", groups, 0.5, "random search")
-    for count in (PILOTS, 6, 9):
-        traces = yield from lab.pilots(count)
-        told = groups["told the loss"] = [badness(trace) for trace in traces]
-        if median(told) < SUSPICIOUS:
+    for count, negated_count in ((PILOTS, 1), (6, 6), (9, 9)):
+        told = yield from lab.pilots(count)
+        standings, gains = [standing(trace) for trace in told], [trace.gain for trace in told]
+        evidence = _evidence({_TOLD: standings})
+        repelled = median(standings) < 0.45
+        if not repelled and (median(gains) >= 2 or median(standings) > 0.7):
             break
-        if count == PILOTS:
+        negated = yield [lab.ordinary(number).but(scale=-1.0, shift=2.0) for number in range(negated_count)]
+        other_standings, other_gains = [standing(trace) for trace in negated], [trace.gain for trace in negated]
+        if repelled and median(other_standings) > median(standings) + 0.1:
+            p_value = rank_test(standings, other_standings)
+            evidence = _evidence({_TOLD: standings, _NEGATED: other_standings})
+            seen = (
+                f"Its late trials beat {median(standings):.0%} of random ones (median of {count} runs). "
+                f"When it was told the negated loss, they beat {median(other_standings):.0%}."
+            )
+        elif median(other_gains) > 4:
+            p_value, evidence = rank_test(gains, other_gains), gain_evidence({_TOLD: gains, _NEGATED: other_gains})
+            seen = (
+                f"Its gain over random search was {times(gains)} (median of {count} runs). "
+                f"When it was told the negated loss, it was {times(other_gains)}."
+            )
+        elif repelled and count == PILOTS:
             continue
-        flipped = yield [lab.ordinary(number).but(scale=-1.0, shift=2.0) for number in range(count)]
-        negated = groups["told 2 − loss"] = [badness(trace) for trace in flipped]
-        if median(negated) > median(told) - 0.1:
+        else:
             break
-        if (p_value := rank_test(negated, told)) <= ALPHA:
+        if p_value <= ALPHA:
             return Outcome(
                 "fail",
-                f"Its late trials beat {1 - median(told):.0%} of random ones (median of {count} runs). "
-                f"When it was told the negated loss, they beat {1 - median(negated):.0%}.",
+                seen,
                 "late trials that beat most random ones, since lower is better.",
                 "a flipped sign or comparison: it sorts the wrong way, takes the worst trials as the good ones, or "
                 "picks the lowest acquisition.",
-                [typical(traces, badness)],
+                [typical(told, standing)],
                 "trace.losses[:20].mean(), trace.losses[-20:].mean()",
                 evidence,
                 p_value,
             )
-    seen = f"It does not seek high losses: its late trials beat {1 - median(told):.0%} of random ones."
-    return Outcome("pass", seen, traces=[typical(traces, badness)], evidence=evidence)
+    seen = f"It does not seek high losses: its late trials beat {median(standings):.0%} of random ones."
+    return Outcome("pass", seen, traces=[typical(told, standing)], evidence=evidence)
+
+
+def _evidence(standings: dict[str, list[float]]) -> Evidence:
+    return Evidence("share of random trials that its late ones beat", standings, 0.5, "random search")

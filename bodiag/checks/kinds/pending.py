@@ -9,7 +9,7 @@ from statistics import median
 
 import numpy as np
 
-from bodiag.checks.contrast import conclude, contrasts, gain_evidence, gain_scale
+from bodiag.checks.contrast import Series, conclude, contrasts, gain_evidence, gain_scale
 from bodiag.checks.experiment import BATCH, Experiment, Trace
 from bodiag.checks.lab import Lab, Outcome, Steps, typical
 from bodiag.checks.results import Evidence
@@ -52,7 +52,7 @@ def examine(lab: Lab) -> Steps[Outcome]:
     if duplicates.status == "fail":
         return duplicates
     cause = "it credits each loss to the latest or the oldest ask. Use the config that tell receives."
-    if ignoring := (yield from _ignores_configs(batched(0))):
+    if ignoring := (yield from _ignores_configs(batched)):
         seen = "Told the same losses, once with their own configs and once with others, it proposed the same trials."
         both = {"told the wrong configs": [ignoring[0].gain], "told the right ones": [ignoring[1].gain]}
         expected = "each loss to count for the config that comes with it, whatever the order of the tells."
@@ -71,11 +71,14 @@ def examine(lab: Lab) -> Steps[Outcome]:
     return duplicates if outcome.status == "pass" and median(shares) > TOO_MANY / 2 else outcome
 
 
-def _ignores_configs(batched: Experiment) -> Steps[list[Trace]]:
-    """Two equal runs, if the losses steer it but the configs that come with them do not."""
-    for trials in (6 * BATCH, batched.trials):
-        honest, crossed = yield [batched.but(trials=trials), batched.but(trials=trials, order="crossed")]
+def _ignores_configs(batched: Series) -> Steps[list[Trace]]:
+    """Two equal runs, if the losses steer it but the configs that come with them do not.
+
+    A sequential method takes one step a batch, and a few steps may agree by chance, so three seeds must agree.
+    """
+    for run in (batched(0).but(trials=6 * BATCH), batched(0), batched(1), batched(2)):
+        honest, crossed = yield [run, run.but(order="crossed")]
         if honest.configs != crossed.configs:
             return []
-    [moved] = yield [batched.mirrored()]
+    [moved] = yield [run.mirrored()]
     return [crossed, honest] if moved.configs != honest.configs else []

@@ -37,7 +37,7 @@ def _came_near(trace: Trace, trials: slice) -> bool:
 
 def examine(lab: Lab) -> Steps[Outcome]:
     pace = yield from lab.pace()
-    length, success = pace.length, _reach if pace.measure == "gain" else pace.gain
+    length = pace.length
     stepped = yield from lab.supported(Int("i", -300, 100, step=2))
     wide = Space(Float("x", -300, 100), *stepped or [Float("y", -300, 100)])
 
@@ -53,6 +53,9 @@ def examine(lab: Lab) -> Steps[Outcome]:
     series += [partial(around, 0.04), partial(around, 0.96), on_wide_ranges]
     places = dict(zip(_CAUSES, series, strict=True))
     centre, ordinary, *_, wide_ranges = places
+    # A search that seems to stall may only be kept from the optimum. At the centre it then does not stall.
+    stalls = pace.measure == "late_gain" and median((yield from _gains(places[centre], _reach))) < 15
+    success = pace.gain if stalls else _reach
     outcome = Outcome("skipped", "It clearly beats random search nowhere, so places cannot be compared.")
     gains = yield from _gains(places[ordinary], success)
     if min(gains) >= 1.5 and median(gains) >= 4:
