@@ -23,7 +23,7 @@ def measure(tables: Path | None, quick: bool) -> list[Row]:
     """`tables` is a folder of CSV tables of results. A quick run shows only that everything works."""
     rows = [*speeds(quick), *regrets(3 if quick else 30), *wrong_branches(12 if quick else 200)]
     for path in sorted(tables.glob("*.csv")) if tables else ():
-        rows.append(table(path, *((6, 2) if quick else (60, 5))))
+        rows.append(table(path, *((6, 2) if quick else (60, 4))))
     return rows
 
 
