@@ -74,6 +74,8 @@ def judge_convergence(run: Run, layout: Layout, order: str) -> Verdict:
     if count < MIN_TO_DENY:
         reason = f"Its {trials} show no clear gathering yet, but under {MIN_TO_DENY} are too few to rule it out."
         return Verdict("undecided", reason, (test,))
+    if clustering(closeness(layout.pairs)) > 2 * THRESHOLD:
+        return Verdict("no", "Its trials are not random, but they move from place to place without narrowing.", (test,))
     looks = "It looks like random or quasi-random search."
     if guided := np.count_nonzero(run.phases[layout.proposals] == "model"):
         looks = f"A model chose {guided:,} of them, but so far it spreads them as widely as random search would."
