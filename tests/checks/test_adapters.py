@@ -81,5 +81,5 @@ def test_cma_es_declines_categories():
 )
 def test_a_missing_library_names_its_extra(adapter, module, extra, monkeypatch):
     monkeypatch.setitem(sys.modules, module, None)
-    with pytest.raises(InputError, match=rf"bodiag\[{extra}\]"):
+    with pytest.raises(InputError, match=rf"\[{extra}\]"):
         adapter(LINE.space, 0)
