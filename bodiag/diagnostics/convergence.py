@@ -9,8 +9,9 @@ from bodiag.diagnostics.crowding import closeness, crowding
 from bodiag.diagnostics.grids import USED_UP, is_grid, used_share
 from bodiag.diagnostics.layout import Layout
 from bodiag.diagnostics.results import Evidence, Verdict
-from bodiag.diagnostics.stats import clustering, quantile, trend
+from bodiag.diagnostics.stats import clustering, quantile, ranks, trend
 from bodiag.run import Run
+from bodiag.space import Array
 
 THRESHOLD = 2.6  # a shuffled order exceeds it about once in 130 times
 START = 50  # trials that count even on a tiny grid
@@ -54,6 +55,23 @@ def gathering(layout: Layout) -> Evidence:
     )
 
 
+def neighbourhoods(run: Run, layout: Layout) -> Array:
+    """Each sampled trial's rank by the results of the trials around it: near 1 among the best. Its own do not count."""
+    merit = np.where(run.failed[layout.sample], 0, 1 - np.nan_to_num(layout.standing, nan=0.5))
+    weights = closeness(layout.pairs) ** 4
+    np.fill_diagonal(weights, 0)
+    return ranks((weights @ merit / weights.sum(axis=1)).round(9))
+
+
+def homing(run: Run, layout: Layout) -> Evidence:
+    """Do later trials lie among better ones? An optimiser that spreads out over a good face or ridge never crowds.
+
+    A loss that merely drifts with time does not count, because a trial's neighbours are then of any age.
+    """
+    null, measure = "Later trials lie in no better places.", "rise in the neighbours' results, in standard deviations"
+    return Evidence("Homing", null, measure, trend(neighbourhoods(run, layout)), THRESHOLD, "homing")
+
+
 def judge_convergence(run: Run, layout: Layout, order: str) -> Verdict:
     """The answer to the first question."""
     if order in _BY_ORDER:
@@ -71,15 +89,19 @@ def judge_convergence(run: Run, layout: Layout, order: str) -> Verdict:
         return Verdict("no", reason, () if test.rejected else (test,))
     if test.rejected:
         return Verdict("yes", f"Its trials gather more than chance explains{_how(run, layout)}.", (test,))
+    tests = test, homing(run, layout)
+    if tests[1].rejected:
+        reason = "Its later trials lie among good results more than chance explains, though they are still spread out."
+        return Verdict("yes", reason, tests)
     if count < MIN_TO_DENY:
         reason = f"Its {trials} show no clear gathering yet, but under {MIN_TO_DENY} are too few to rule it out."
-        return Verdict("undecided", reason, (test,))
+        return Verdict("undecided", reason, tests)
     if clustering(closeness(layout.pairs)) > 2 * THRESHOLD:
         return Verdict("no", "Its trials are not random, but they move from place to place without narrowing.", (test,))
     looks = "It looks like random or quasi-random search."
     if guided := np.count_nonzero(run.phases[layout.proposals] == "model"):
         looks = f"A model chose {guided:,} of them, but so far it spreads them as widely as random search would."
-    return Verdict("no", f"Its trials gather no more than chance explains. {looks}", (test,))
+    return Verdict("no", f"Its trials gather no more than chance explains. {looks}", tests)
 
 
 def _how(run: Run, layout: Layout) -> str:

@@ -220,7 +220,7 @@ def _cluster(address: str) -> Iterator[Executor]:
         from distributed.client import ClosedClientError
         from distributed.comm import CommClosedError, get_address_host_port
     except ImportError:
-        raise InputError("A scheduler needs Dask: pip install 'bodiag[dask]'.") from None
+        raise InputError("A scheduler needs Dask. In bodiag's folder, run: pip install '.[dask]'") from None
     try:
         get_address_host_port(address)  # a client given a malformed address hangs
         client = Client(address, timeout=10, set_as_default=False)

@@ -7,6 +7,7 @@ import plotly.graph_objects as go
 
 from bodiag import text
 from bodiag.diagnostics import Diagnosis, Evidence
+from bodiag.diagnostics.convergence import neighbourhoods
 from bodiag.diagnostics.rivals import rivals, untried
 from bodiag.diagnostics.stats import Mask
 from bodiag.diagnostics.survey import Survey
@@ -31,7 +32,7 @@ def evidence_charts(diagnosis: Diagnosis) -> list[Chart]:
 
 def _add_gauge(figure: go.Figure, test: Evidence) -> None:
     """A bar for the statistic and a tick for the threshold, in a strip above the figure."""
-    good = test.rejected == (test.chart == "gathering")
+    good = test.rejected == (test.chart in ("gathering", "homing"))
     colour = GOOD if good else WARN if test.chart == "coverage" else BAD
     end = max(1.1 * test.statistic, 2 * test.threshold) or 1.0
     box = {"type": "rect", "xref": "paper", "yref": "paper", "line_width": 0}
@@ -76,17 +77,27 @@ def _add_level(figure: go.Figure, y: float, name: str, colour: str, x: Array, le
     )
 
 
-def _gathering(survey: Survey, diagnosis: Diagnosis) -> Drawn:
-    layout = survey.layout
-    trials = survey.run.numbers[layout.sample].astype(float)
-    figure = theme.figure(
-        "Trial", "Crowding", yaxis={"tickvals": [0, 0.5, 1], "ticktext": ["alone", "average", "crowded"]}
-    )
-    _add_points(figure, trials, layout.crowding, [("Trial", NEUTRAL, np.ones(len(trials), dtype=bool))])
-    _add_average(figure, trials, layout.crowding, "Running average")
+def _over_time(survey: Survey, scores: Array, name: str, levels: list[str]) -> go.Figure:
+    """A rank for each sampled trial, which stays level in random search."""
+    trials = survey.run.numbers[survey.layout.sample].astype(float)
+    figure = theme.figure("Trial", name, yaxis={"tickvals": [0, 0.5, 1], "ticktext": levels})
+    _add_points(figure, trials, scores, [("Trial", NEUTRAL, np.ones(len(trials), dtype=bool))])
+    _add_average(figure, trials, scores, "Running average")
     _add_level(figure, 0.5, "random search", NEUTRAL, trials)
+    return figure
+
+
+def _gathering(survey: Survey, diagnosis: Diagnosis) -> Drawn:
+    figure = _over_time(survey, survey.layout.crowding, "Crowding", ["alone", "average", "crowded"])
     caption = "A trial is high when many others lie close to it; the blue line climbs in a run that converges."
     return "Do the trials gather?", figure, caption
+
+
+def _homing(survey: Survey, diagnosis: Diagnosis) -> Drawn:
+    scores = neighbourhoods(survey.run, survey.layout)
+    figure = _over_time(survey, scores, "Its neighbours' results", ["worst", "average", "best"])
+    caption = "A trial is high when the trials around it did well; the blue line climbs in a run that learns."
+    return "Do they move to better places?", figure, caption
 
 
 def _failures(survey: Survey, diagnosis: Diagnosis) -> Drawn:
@@ -185,6 +196,7 @@ def _coverage(survey: Survey, diagnosis: Diagnosis) -> Drawn:
 
 _DRAW: dict[str, Callable[[Survey, Diagnosis], Drawn]] = {
     "gathering": _gathering,
+    "homing": _homing,
     "failures": _failures,
     "payoff": _payoff,
     "better-seen": _better_seen,

@@ -16,7 +16,7 @@ VERDICTS = {
 @pytest.mark.parametrize("name", SAMPLES)
 def test_a_sample_is_what_its_script_makes_and_what_its_name_says(name):
     stored = bodiag.load(APP / "sample_runs" / f"{name}.jsonl")
-    problem, generator, trials, options = make_samples.SAMPLES[name]
-    assert stored.values == pytest.approx(bodiag.optimize(problem, generator, trials, **options).values, abs=1e-9)
+    problem, generator, trials, seed, options = make_samples.SAMPLES[name]
+    assert stored.values == pytest.approx(bodiag.optimize(problem, generator, trials, seed, **options).values, abs=1e-9)
     diagnosis = bodiag.diagnose(stored)
     assert (diagnosis.converges.answer, diagnosis.correct.answer) == VERDICTS[name]

@@ -189,8 +189,13 @@ def test_look_inside_steps_and_plays(page, server):
 
 
 def test_markup_in_names_stays_text_on_every_page_and_in_the_report(page, serve, tmp_path):
-    name = "<b class=x>p</b> ![i](http://other.example/i.png) **b** %{y}"
-    values = ['<a href="http://other.example">a</a>', "=1+1", "<img class=x src=http://other.example/i>", "</script>"]
+    name = "<b class=planted>p</b> ![i](http://other.example/i.png) **b** %{y}"
+    values = [
+        '<a href="http://other.example">a</a>',
+        "=1+1",
+        "<img class=planted src=http://other.example/i>",
+        "</script>",
+    ]
     space = bodiag.Space(bodiag.Choice(name, values), bodiag.Float("$x$", 0, 1, when={name: values[0]}))
     problem = bodiag.Problem(space, lambda config: values.index(config[name]) + config.get("$x$", 0), name=name)
     bodiag.optimize(problem, "smac", 60, out=(path := tmp_path / "run.jsonl"))
@@ -198,7 +203,7 @@ def test_markup_in_names_stays_text_on_every_page_and_in_the_report(page, serve,
 
     def assert_only_text():
         assert name in page.inner_text("body")
-        assert page.locator(".x, img[src*=other], a[href*=other], .js-plotly-plot text a").count() == 0
+        assert page.locator(".planted, img[src*=other], a[href*=other], .js-plotly-plot text a").count() == 0
 
     for address in ("/warmup", "/choices", "/transforms", "/inside", "/"):
         visit(page, url + address)

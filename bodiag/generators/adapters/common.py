@@ -15,7 +15,8 @@ def require(module: str, extra: str) -> Any:
     try:
         return import_module(module)
     except ImportError as error:
-        raise InputError(f"This generator needs {module} ({error}). Run: pip install 'bodiag[{extra}]'") from error
+        remedy = f"In bodiag's folder, run: pip install '.[{extra}]'"
+        raise InputError(f"This generator needs {module} ({error}). {remedy}") from error
 
 
 def indexed(p: Parameter) -> bool:
