@@ -23,6 +23,8 @@ from benchmarks.timing import seconds, time_row, timed
 from tests import browsing
 
 DRAWN = ".js-plotly-plot .trace, .js-plotly-plot .gl-canvas-context"
+FINISHED = """words => document.body.textContent.includes(words)
+    && document.querySelector('[data-test-script-state=notRunning]')"""
 PAGES = ("/", "/warmup", "/choices", "/transforms", "/inside", "/swarm", "/compare", "/check", "/lessons")
 QUIET: dict[str, Any] = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
 
@@ -62,14 +64,14 @@ def _against_peer(browser: Browser, database: Path, repeats: int) -> Row:
 
 
 def _change(page: Page, label: str, option: str, shows: str) -> float:
-    """From picking an option until the page shows what follows from it."""
+    """From picking an option until the page has run to its end and shows what follows from it."""
     page.get_by_role("combobox", name=label).first.click()
     item = page.get_by_role("option", name=option, exact=True)
     item.hover()
 
     def pick() -> None:
         item.click()
-        page.wait_for_function("words => document.body.textContent.includes(words)", arg=shows, polling=20)
+        page.wait_for_function(FINISHED, arg=shows, polling=20)
 
     taken = timed(pick)
     browsing.settle(page)

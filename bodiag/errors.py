@@ -1,8 +1,10 @@
 """The one error that bad input raises, and the checks that many callers share."""
 
 import difflib
+import traceback
 from collections.abc import Iterable
 from numbers import Integral
+from pathlib import Path
 from typing import Any
 
 
@@ -17,6 +19,15 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
     hint = f" Did you mean {near[0]!r}?" if near else ""
     choose = f"Choose from: {', '.join(names)}." if names else "There are none to choose from."
     return InputError(f"There is no {kind} {name!r}.{hint} {choose}")
+
+
+def crashed(who: str, error: BaseException) -> InputError:
+    """The error for a generator that raised `error`, where there is no room for its traceback."""
+    place = traceback.extract_tb(error.__traceback__)[-1]
+    return InputError(
+        f"{who} crashed at line {place.lineno} of {Path(place.filename).name}: {type(error).__name__}: {error}. "
+        "`bodiag check` tests it case by case."
+    )
 
 
 def whole_number(name: str, value: Any, least: int, most: int | None = None) -> int:

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from bodiag.cli import terminal
-from bodiag.errors import InputError
+from bodiag.errors import InputError, crashed
 
 
 def _list(ctx: click.Context, option: click.Parameter, wanted: bool) -> None:
@@ -77,6 +77,10 @@ def command(
             if out is not None and out.exists():
                 stop.add_note(f"The trials that finished are in {out}.")
             raise
+        except InputError:
+            raise
+        except Exception as error:
+            raise crashed(generator, error) from error
     diagnosis = bodiag.diagnose(run)
     if as_json:
         terminal.print_json(diagnosis.to_dict())

@@ -1,10 +1,8 @@
 """One run of a comparison, as a worker does it: played, timed and judged."""
 
 import dataclasses
-import traceback
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from pathlib import Path
 from time import perf_counter
 from typing import Any
 
@@ -12,7 +10,7 @@ from bodiag import text
 from bodiag.diagnostics import diagnose
 from bodiag.diagnostics.results import Answer, Best
 from bodiag.engine import optimize
-from bodiag.errors import InputError
+from bodiag.errors import InputError, crashed
 from bodiag.experiments.entrants import Entrant
 from bodiag.problems import Problem
 from bodiag.run import Run
@@ -107,10 +105,6 @@ class Match:
         except (Exception, SystemExit) as error:
             if interruptions or isinstance(error, InputError):
                 raise
-            place = traceback.extract_tb(error.__traceback__)[-1]
-            raise InputError(
-                f"{entrant.label} crashed on {problem.name} with seed {seed}, at line {place.lineno} of "
-                f"{Path(place.filename).name}: {type(error).__name__}: {error}. `bodiag check` tests it case by case."
-            ) from error
+            raise crashed(f"{entrant.label} on {problem.name} with seed {seed}", error) from error
         name = f"{entrant.label} on {problem.name}, seed {seed}"
         return dataclasses.replace(run, name=name, options=entrant.shown_options)

@@ -57,7 +57,9 @@ def compute(name: str, settings: Hashable, work: Work[T], *, shared: bool = Fals
     if name in halts and halts[name][0] == settings:
         with st.container(horizontal=True, vertical_alignment="center"):
             show.note(halts[name][1], "plain")
-            st.button("Start again", key=f"again-{name}", on_click=halts.pop, args=(name, None))
+            if st.button("Start again", key=f"again-{name}"):
+                del halts[name]
+                st.rerun()
         return None
     halts.pop(name, None)
     job = _job(name, settings, work, shared, partial)

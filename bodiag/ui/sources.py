@@ -12,7 +12,7 @@ from cachetools import LRUCache, cached
 from bodiag import problems
 from bodiag.diagnostics import Diagnosis, diagnose
 from bodiag.engine import optimize
-from bodiag.errors import InputError, unknown, whole_number
+from bodiag.errors import InputError, crashed, unknown, whole_number
 from bodiag.formats import fingerprint, load_with_choices
 from bodiag.problems import PROBLEMS, Problem
 from bodiag.run import Run
@@ -116,9 +116,13 @@ class Recipe:
 
         def work(progress: jobs.Progress, cancel: jobs.Cancel) -> Diagnosis:
             kind, task = LAUNCH.generators[self.generator], problems.problem(self.problem)
-            return diagnose(
-                optimize(task, kind, self.trials, self.seed, progress=progress, cancel=cancel, **self.options)
-            )
+            try:
+                run = optimize(task, kind, self.trials, self.seed, progress=progress, cancel=cancel, **self.options)
+            except InputError:
+                raise
+            except Exception as error:
+                raise crashed(self.generator, error) from error
+            return diagnose(run)
 
         self._made = self._made or jobs.compute("Running", self, work, partial=True)
         if self._made is None:

@@ -162,3 +162,10 @@ def test_a_full_disk_is_explained_and_keeps_the_trials_so_far():
 def test_list_names_problems_generators_and_options():
     printed = command("run", "--list").stdout
     assert all(word in printed for word in ("two-wells", "qpso", "fill_deactivated_value"))
+
+
+def test_a_generator_that_crashes_is_located_and_its_trials_are_kept(folder):
+    (folder / "frail.py").write_text(SLOW.replace("loss): pass", "loss): assert loss < 60, 'too high'"))
+    result = command("run", "--problem", "sphere", "--generator", "frail:Slow", "--out", "run.jsonl")
+    assert (result.exit_code, "crashed at line 9 of frail.py: AssertionError: too high" in result.stderr) == (2, True)
+    assert (bodiag.load("run.jsonl").values < 60).all()

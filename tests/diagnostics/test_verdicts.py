@@ -167,11 +167,10 @@ def test_bad_input(call):
 def test_spreading_over_a_good_face_converges_but_a_drifting_loss_does_not():
     rng = np.random.default_rng(0)
     names = [f"x{j}" for j in range(5)]
-    inside, corners = rng.random((20, 5)), rng.integers(2, size=(30, 5)).astype(float)
-    corners[:, :2] = 0
-    corners[:, 2:] += rng.normal(0, 0.01, (30, 3))
+    inside, corners = 0.2 + 0.6 * rng.random((30, 5)), rng.integers(2, size=(24, 5)).astype(float)
+    corners[:, 0] = 0
     configs = [dict(zip(names, row, strict=True)) for row in np.vstack([inside, corners]).tolist()]
-    gathering, homing = diagnose(run_of(configs, lambda c: c["x0"] + c["x1"])).converges.tests
+    gathering, homing = diagnose(run_of(configs, lambda c: c["x0"])).converges.tests
     assert (gathering.rejected, homing.rejected) == (False, True)
 
     clock = itertools.count()

@@ -140,7 +140,7 @@ class Crashes(Sampler):
         ({"generators": ["tpe n_sample=3"]}, "Did you mean 'n_samples'"),
         ({"generators": ["tpe seed=3"]}, "the comparison sets it"),
         ({"generators": [3]}, "A generator is a name"),
-        ({"generators": [Crashes]}, r"Crashes crashed on bowl with seed 0, at line \d+ of test_compare.py: KeyError"),
+        ({"generators": [Crashes]}, r"Crashes on bowl with seed 0 crashed at line \d+ of test_compare.py: KeyError"),
         ({"seeds": 0}, "seeds must be a whole number"),
         ({"seeds": [1, 1]}, "none of them twice"),
         ({"seeds": 10_000, "trials": 100_000}, "the limit is"),
