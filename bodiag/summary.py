@@ -29,7 +29,7 @@ def best_line(diagnosis: Diagnosis) -> str:
     """The best value, beside the optimum and whatever else was measured for its configuration."""
     run, best = diagnosis.run, diagnosis.best
     if best is None:
-        return "No trial completed, so there is no best configuration."
+        return "none, because no trial completed"
     parts = [f"{run.objective} {text.number(best.value)} at trial {best.trial}"]
     if diagnosis.optimum is not None:
         parts.append(f"optimum {text.number(diagnosis.optimum)}")

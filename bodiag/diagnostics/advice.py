@@ -19,6 +19,8 @@ def last_change(survey: Survey) -> int:
 
 def advise(survey: Survey, converges: Verdict, correct: Verdict, findings: tuple[Finding, ...]) -> Advice:
     """What to do next, and since which trial the best value has not changed."""
+    if survey.flat:
+        return Advice("restart", "No configuration has made any difference. Find out why before you spend more trials.")
     if survey.order in ("grid", "manual", "unknown"):
         reason = "Take the best trial. To look for a better one, let an optimiser search around it."
         return Advice("stop", reason)

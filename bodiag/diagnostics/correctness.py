@@ -117,7 +117,7 @@ def _near_miss(survey: Survey, test: Evidence) -> bool:
 def _by_history(survey: Survey, rejected: dict[str, Evidence]) -> Ruling:
     if not np.isfinite(survey.reached):
         return "undecided", f"It gathers {survey.place}, but no trial there has completed at the highest budget."
-    if not survey.gap and survey.lowest == np.nanmax(survey.losses):
+    if survey.flat:
         return "undecided", "Every trial has the same value, so no place is better than another."
     if "coverage" not in rejected:
         return "plausible", (

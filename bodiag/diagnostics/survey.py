@@ -87,6 +87,12 @@ class Survey:
         return float(np.nanmin(self.losses))
 
     @cached_property
+    def flat(self) -> bool:
+        """Whether ten or more trials, of varying configurations, all gave one value."""
+        varied = self.layout.comparable.sum() >= 10 and any(axis.varies for axis in self.layout.axes)
+        return bool(varied and self.lowest == np.nanmax(self.losses))
+
+    @cached_property
     def typical(self) -> float:
         """The median loss of a random trial, estimated from the first trials and the loneliest ones."""
         layout = self.layout

@@ -19,13 +19,14 @@ class LossAxis:
     low: float
     high: float
     log: bool
+    empty: bool = False  # there are no values, so its numbers would mean nothing
 
     @classmethod
     def of(cls, values: Array, sign: float = 1.0, optimum: float | None = None) -> "LossAxis":
         """Logarithmic if the values are positive and span more than a factor of 20. `sign` is -1 to maximise."""
         values = values[np.isfinite(values)]
         if not len(values):
-            return cls(0.0, 1.0, log=False)
+            return cls(0.0, 1.0, log=False, empty=True)
         log = bool(values.min() > 0 and np.quantile(values, 0.9, method="lower") / 20 > values.min() and sign > 0)
         places = sign * (np.log10(values) if log else values)
         best, bulk = places.min(), np.quantile(places, 0.9, method="lower")
@@ -53,9 +54,12 @@ class LossAxis:
     def layout(self) -> dict[str, Any]:
         """Keywords for `update_yaxes`."""
         ticks: dict[str, Any] = {"range": [self._place(-0.12), self._place(1.12)]}
+        if self.empty:
+            ticks["showticklabels"] = False
         if self.log:
             decades = np.log10(self.high) - np.log10(self.low)
-            ticks |= {"type": "log", "dtick": "D2" if decades < 2.5 else int(decades // 7) + 1, "tickformat": ".3~g"}
+            digits = ".3~g" if self.low > 1e-4 and self.high < 1e3 else ".0e"
+            ticks |= {"type": "log", "dtick": "D2" if decades < 2.5 else int(decades // 7) + 1, "tickformat": digits}
         return ticks
 
     def _place(self, share: float) -> float:

@@ -41,8 +41,7 @@ def _add_gauge(figure: go.Figure, test: Evidence) -> None:
     tick = test.threshold / end
     figure.add_shape(x0=tick, x1=tick + 0.006, y0=0.85, y1=0.93, fillcolor=NEUTRAL, **box)
     value, threshold = text.number(test.statistic, 3), text.number(test.threshold, 3)
-    words = f"<b>{test.name}: {value}</b>, {'above' if test.rejected else 'not above'} the threshold, {threshold}"
-    words += f": a {'good' if good else 'bad'} sign"
+    words = f"<b>{test.name} {value}</b> (threshold {threshold}): a {'good' if good else 'bad'} sign"
     corner = {"xref": "paper", "yref": "paper", "x": 0, "y": 0.93, "xanchor": "left", "yanchor": "bottom"}
     figure.add_annotation(text=words, showarrow=False, **corner)
     figure.update_layout(yaxis_domain=[0, 0.74], legend={"yref": "paper", "y": 0.75, "yanchor": "bottom"})

@@ -11,7 +11,7 @@ from bodiag.plots.theme import NEUTRAL, PALETTE, colours
 from bodiag.space import Choice
 
 MAX_GROUPS = len(PALETTE)
-RANGES = ("#9ECAE1", "#56A0D3", "#2A6FB0", "#7B61D6")  # from low values to high
+RANGES = ("#E3C13B", "#4FBF8B", "#2A8FBD", "#A0509A")  # from low values to high
 
 
 @dataclass(frozen=True, eq=False)

@@ -48,7 +48,7 @@ def plot_history(diagnosis: Diagnosis, axis: LossAxis | None = None, by: str | N
     colour = "" if by is None else f", coloured by {by}"
     better = "lower" if diagnosis.run.sign > 0 else "higher"
     caption = f"Each dot is a trial{colour}, and {better} is better; a run that learns has its later dots near the best"
-    return Chart("history", "Loss by trial", chart, caption + history.remarks())
+    return Chart("history", _title(diagnosis.run), chart, caption + history.remarks())
 
 
 def plot_history_by(diagnosis: Diagnosis, name: str) -> Chart:
@@ -64,9 +64,9 @@ def plot_history_by(diagnosis: Diagnosis, name: str) -> Chart:
     chart.update_yaxes(**history.axis.layout).update_yaxes(title_text=label(diagnosis.run.objective), col=1)
     chart.update_xaxes(title_text=history.x_title, row=-(-len(split) // columns))
     caption = (
-        "The same trials in a panel each, with their count; the later ones belong in the panel with the best loss."
+        "The same trials in a panel each, with their count; the later ones belong in the panel with the best result."
     )
-    return Chart("history-by", f"Loss by trial, split by {name}", chart, caption)
+    return Chart("history-by", f"{_title(diagnosis.run)}, split by {name}", chart, caption)
 
 
 def plot_histories(diagnoses: Mapping[str, Diagnosis], title: str) -> Chart:
@@ -82,6 +82,10 @@ def plot_histories(diagnoses: Mapping[str, Diagnosis], title: str) -> Chart:
     chart.update_xaxes(title_text=history.x_title).update_yaxes(**axis.layout)
     chart.update_yaxes(title_text=label(diagnosis.run.objective), col=1)
     return Chart("histories", title, chart, "Each dot is a trial; a sound run keeps its later dots near the best.")
+
+
+def _title(run: Run) -> str:
+    return "Loss by trial" if run.sign > 0 else "Score by trial"
 
 
 def _one_legend(chart: go.Figure) -> None:

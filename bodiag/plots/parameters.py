@@ -29,7 +29,7 @@ def plot_parameters(diagnosis: Diagnosis, names: Sequence[str]) -> Chart:
             bar = go.Bar(y=heights, name=f"{part} trials", marker_color=colour, hovertemplate="%{y}")
             chart.add_trace(bar.update(legendgroup=part, showlegend=i == 0), **cell)
         chart.update_xaxes(**ticks, **cell)
-    chart.update_yaxes(rangemode="nonnegative", tickformat=",d", nticks=4).update_yaxes(title_text="Trials", col=1)
+    chart.update_yaxes(rangemode="nonnegative", nticks=3).update_yaxes(title_text="Trials", col=1)
     caption = (
         f"Red counts the first {len(layout.early):,} trials and blue the last {len(layout.late):,}, where the "
         "parameter was active; blue bars that pile up show where the run has settled."

@@ -1,6 +1,7 @@
 """The row under the verdict: settle doubt with extra trials, or take the report away."""
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from bodiag.diagnostics import Diagnosis, suggestions, verify
 from bodiag.formats import to_csv
@@ -37,7 +38,7 @@ def settle(diagnosis: Diagnosis) -> Diagnosis:
     return _downloads(row, diagnosis, suggest=problem is None)
 
 
-def _downloads(row: st.delta_generator.DeltaGenerator, diagnosis: Diagnosis, suggest: bool) -> Diagnosis:
+def _downloads(row: DeltaGenerator, diagnosis: Diagnosis, suggest: bool) -> Diagnosis:
     with row:
         if suggest and diagnosis.best is not None:
             show.download("Configurations worth trying next", lambda: _worth_trying(diagnosis), "try-next.csv")

@@ -22,7 +22,7 @@ PAGES = {
 }
 ASSETS = Path(__file__).parent / "assets"
 
-st.set_page_config(page_title="bodiag", page_icon=ASSETS / "icon.svg", layout="wide")
+st.set_page_config(page_title="bodiag", page_icon=ASSETS / "icon.svg", layout="wide", initial_sidebar_state=270)
 st.logo(ASSETS / "logo.svg", size="large")
 st.html(f"<style>{STYLE} .stMainBlockContainer {{ padding: 4.25rem min(3rem, 4vw) 3rem; max-width: 96rem }}</style>")
 pages = [

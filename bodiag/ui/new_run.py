@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from bodiag.errors import InputError
 from bodiag.formats import load
@@ -17,17 +18,20 @@ OWN_TABLE = "your table of results"
 
 @st.dialog("Start a new run", width="large")
 def dialog(start: Callable[[Recipe], None]) -> None:
+    basics, action, extras = st.container(), st.container(), st.container()
     try:
-        recipe = _recipe()
+        with basics:
+            recipe = _recipe(extras)
     except InputError as error:
-        show.note(str(error), "bad")
+        with action:
+            show.note(str(error), "bad")
         recipe = None
-    if st.button("Start", type="primary", disabled=recipe is None) and recipe:
+    if action.button("Start", type="primary", disabled=recipe is None) and recipe:
         start(recipe)
         st.rerun()
 
 
-def _recipe() -> Recipe | None:
+def _recipe(extras: DeltaGenerator) -> Recipe | None:
     left, right = st.columns(2)
     with left:
         name = st.selectbox("Problem", [*PROBLEMS, OWN_TABLE], key="new-problem", persist_state="session")
@@ -42,7 +46,7 @@ def _recipe() -> Recipe | None:
     problem = _uploaded_table() if name == OWN_TABLE else name
     options = {}
     if options_of(kind := LAUNCH.generators[generator]):
-        with st.expander("Options"):
+        with extras.expander("Options"):
             options = forms.option_widgets(kind, f"new-{generator}")
     return None if problem is None else Recipe(problem, generator, trials, seed, options)
 

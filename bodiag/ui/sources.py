@@ -13,7 +13,7 @@ from bodiag import problems
 from bodiag.diagnostics import Diagnosis, diagnose
 from bodiag.engine import optimize
 from bodiag.errors import InputError, crashed, unknown, whole_number
-from bodiag.formats import fingerprint, load_with_choices
+from bodiag.formats import Ambiguous, fingerprint, load_with_choices
 from bodiag.problems import PROBLEMS, Problem
 from bodiag.run import Run
 from bodiag.settings import format_settings, parse_settings
@@ -39,6 +39,12 @@ def _readings(path: Path, settings: tuple[tuple[str, Any], ...]) -> Callable[[ob
     return cached(LRUCache(1), condition=Condition())(lambda version: _read(path, settings))
 
 
+def _renamed(error: InputError, path: str, label: str) -> InputError:
+    if isinstance(error, Ambiguous):
+        return Ambiguous(error.setting, error.question.replace(path, label, 1), error.candidates, error.suggested)
+    return InputError(str(error).replace(path, label, 1))
+
+
 def _frozen(settings: Mapping[str, Any]) -> tuple[tuple[str, Any], ...]:
     return tuple((k, tuple(v) if isinstance(v, list) else v) for k, v in sorted(settings.items()) if v is not None)
 
@@ -58,7 +64,10 @@ class Saved:
         settings = _frozen(self.settings)
         if isinstance(self.source, Path):
             self.version = fingerprint(self.source)
-            return _readings(self.source, settings)(self.version)
+            try:
+                return _readings(self.source, settings)(self.version)
+            except InputError as error:  # where the file lies on the server is not for visitors
+                raise _renamed(error, str(self.source), self.label) from None
         if self._latest is None or self._latest[0] != settings:
             self._latest = settings, _read(self.source, settings)
         return self._latest[1]

@@ -66,6 +66,8 @@ def _model_step(replay: Replay, trial: int) -> None:
     show.note(f"{step.branch_reason} {step.reason}\n{text.config(config)}".strip(), title=f"Trial {trial}: {result}")
     modelled = [name for name in config if step.model and name in getattr(step.model, "bandwidths", config)]
     if modelled := [name for name in modelled if name not in step.branch]:
+        parents = {parent for p in replay.space for parent in p.when or ()}
+        modelled.sort(key=lambda name: (name not in parents, -replay.space[name].levels))  # the most telling first
         name = st.selectbox("Along", modelled, key="along", bind="query-params", width=360)
         show.chart(plot_model(replay, trial, name))
     if any(prospect.hope is not None for prospect in step.prospects):

@@ -79,3 +79,8 @@ def test_diversity_is_measured_in_the_declared_space():
     assert iterations.tolist() == [0, 1]
     assert spread == pytest.approx([0.25 * 12**0.5 / 2, 0])
     assert not len(diversity(run_of(uniform()))[0])
+
+
+def test_a_loss_that_never_changes_is_named_and_not_continued():
+    found = bodiag.diagnose(bodiag.optimize(bodiag.Problem(bodiag.problem("sphere").space, lambda c: 0.5), "tpe", 40))
+    assert (found.findings[0].code, found.advice.action) == ("constant-loss", "restart")

@@ -11,6 +11,7 @@ from bodiag.diagnostics.survey import Survey
 
 #: Module names, the most important first.
 FINDINGS = (
+    "constant_loss",
     "only_warmup",
     "space_changed",
     "drawn_to_failures",

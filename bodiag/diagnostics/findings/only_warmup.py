@@ -1,5 +1,6 @@
 """The warm-up took all or most of the run."""
 
+from bodiag.diagnostics.convergence import MIN_TO_DENY
 from bodiag.diagnostics.findings.fixes import Tests, warmup_option
 from bodiag.diagnostics.results import Finding
 from bodiag.diagnostics.survey import Survey
@@ -14,5 +15,5 @@ def find(survey: Survey, tests: Tests) -> Finding | None:
         "only-warmup",
         "The warm-up took the whole run" if warm == total else "The warm-up took most of the run",
         f"{warm:,} of {total:,} trials were warm-up, which leaves {total - warm:,} chosen by the model.",
-        f"Run at least {3 * warm:,} trials, or shorten the warm-up{warmup_option(run)}.",
+        f"Run at least {max(3 * warm, MIN_TO_DENY):,} trials, or shorten the warm-up{warmup_option(run)}.",
     )
