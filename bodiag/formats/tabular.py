@@ -110,12 +110,28 @@ def _parameters(roles: Roles, objective: str, settings: Settings) -> tuple[dict[
 
 def _parameter(name: str, column: Column, roles: Roles, settings: Settings) -> Column:
     column = dataclasses.replace(column, name=name)
-    words = [label for label in column.labels or () if isinstance(label, str) and label.rstrip(".").isalpha()]
-    if len(set(map(names.key, words))) < len(words):
-        settings.say(f"Some values of {name} differ only in spelling, and count as different choices.")
+    if column.labels and not roles.dialect.tool:
+        column = _one_spelling(column, settings)
     if roles.dialect is SKLEARN:
         return _with_none(column, roles.table)
     return as_labels(column) if roles.dialect.indexes and column.integer else column
+
+
+def _one_spelling(column: Column, settings: Settings) -> Column:
+    """In a table that a person may have typed, "Adam" and "adam." are one choice. Single letters keep their case."""
+    labels, active = column.labels or (), ~np.isnan(column.data)
+    counts = np.bincount(column.data[active].astype(int), minlength=len(labels))
+    commonest: dict[str, int] = {}
+    merged = np.arange(len(labels))
+    for code in np.argsort(-counts, kind="stable").tolist():
+        if isinstance(label := labels[code], str) and len(label) > 1 and label.rstrip(".").isalpha():
+            merged[code] = commonest.setdefault(names.key(label), code)
+    kept, codes = np.unique(merged, return_inverse=True)
+    if len(kept) == len(labels):
+        return column
+    settings.say(f"Values of {column.name} that differ only in letter case or a final full stop count as one.")
+    data = np.where(active, codes[np.nan_to_num(column.data).astype(int)], np.nan)
+    return dataclasses.replace(column, data=data, labels=tuple(labels[code] for code in kept))
 
 
 def _with_none(column: Column, table: Table) -> Column:

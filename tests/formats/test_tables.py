@@ -276,3 +276,11 @@ def test_a_table_of_two_studies_asks_which():
     frame = FRAME.assign(study=["a", "b"] * 6)
     assert choices(frame) == {"study": ["a", "b"]}
     assert bodiag.load(frame, study="b").values.tolist() == FRAME.loss[1::2].tolist()
+
+
+def test_a_choice_typed_in_several_ways_is_one_choice(tmp_path):
+    path = tmp_path / "typed.csv"
+    path.write_text("trial,solver,grade,loss\n0,Adam,a,1\n1,adam,A,2\n2,,a,3\n3,SGD,a,4\n4,adam,a,5\n5,ADAM.,a,6\n")
+    run = bodiag.load(path)
+    assert [run.config(row).get("solver") for row in range(6)] == ["adam", "adam", None, "SGD", "adam", "adam"]
+    assert set(run.column("grade").labels) == {"a", "A"}
