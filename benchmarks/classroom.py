@@ -1,7 +1,7 @@
 """Twenty browser visitors take lessons at once, on loopback.
 
 Each opens a lesson, then sets a seed that nobody else has, so that the server must run both settings afresh. The
-verdicts on each page are compared with those computed here. The browsers share the machine with the server.
+verdicts and the drawn trials on each page are compared with those computed here. The browsers share the machine with the server.
 """
 
 import asyncio
@@ -9,6 +9,7 @@ from pathlib import Path
 from time import perf_counter
 from typing import NamedTuple
 
+import numpy as np
 import psutil
 from playwright.async_api import Browser, Page, async_playwright
 
@@ -17,9 +18,16 @@ from benchmarks.row import Row
 from benchmarks.timing import time_row
 from bodiag.experiments.lessons import registry
 from bodiag.experiments.lessons.measuring import Sketch
+from bodiag.plots.lessons import plot_sketch
 from tests import browsing
 
 VISITORS = 20
+SHOWN = """({reasons, sums}) => {
+    const drawn = [...document.querySelectorAll('.js-plotly-plot')].map(plot => (plot._fullData || [])
+        .flatMap(trace => Array.from(trace.y || [])).reduce((total, y) => total + (y || 0), 0));
+    return reasons.every(reason => document.body.textContent.includes(reason))
+        && sums.every((sum, i) => Math.abs(drawn[i] - sum) <= 1e-6 * Math.abs(sum));
+}"""
 
 
 class Visit(NamedTuple):
@@ -32,11 +40,15 @@ class Task(NamedTuple):
     lesson: str
     seed: int
     reasons: list[str]  # what the page must say of its two runs
+    sums: list[float]  # of the heights of all that is drawn for each
 
 
 def _task(visitor: int) -> Task:
     name, seed = list(registry.LESSONS)[visitor % len(registry.LESSONS)], 1000 + visitor
-    return Task(name, seed, [Sketch.of(setting.run(seed)).reason for setting in registry.lesson(name).settings[:2]])
+    sketches = [Sketch.of(setting.run(seed)) for setting in registry.lesson(name).settings[:2]]
+    figures = [plot_sketch(sketch, sketches, "", "").figure for sketch in sketches]
+    sums = [sum(np.nansum(np.array(trace.y, dtype=float)) for trace in figure.data) for figure in figures]
+    return Task(name, seed, [sketch.reason for sketch in sketches], list(map(float, sums)))
 
 
 async def _until(page: Page, condition: str, argument: object) -> float:
@@ -55,11 +67,10 @@ async def _visit(browser: Browser, url: str, task: Task, together: asyncio.Barri
     await seed.fill(str(task.seed))
     await together.wait()
     await seed.press("Enter")
-    shown = "reasons => reasons.every(reason => document.body.textContent.includes(reason))"
-    running = await _until(page, shown, task.reasons)
+    running = await _until(page, SHOWN, task._asdict())
     await together.wait()
     faults = await page.locator("[data-testid=stException], [role=alert].bd-note:not(:has(strong))").count()
-    return Visit(opening, running, not faults and await page.evaluate(shown, task.reasons))
+    return Visit(opening, running, not faults and await page.evaluate(SHOWN, task._asdict()))
 
 
 async def _hold(url: str, tasks: list[Task]) -> list[Visit]:

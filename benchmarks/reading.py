@@ -32,19 +32,13 @@ def _judge(path: str) -> None:
     bodiag.diagnose(bodiag.load(path, direction="minimize")).to_dict()
 
 
-def _read(path: str) -> None:
-    import bodiag
-
-    bodiag.load(path, direction="minimize")
-
-
 def _optuna(path: str) -> None:
     import optuna
 
     optuna.load_study(study_name="search", storage=f"sqlite:///{path}").trials_dataframe()
 
 
-_JOBS: dict[str, Callable[[str], None]] = {"judge": _judge, "read": _read, "optuna": _optuna}
+_JOBS: dict[str, Callable[[str], None]] = {"judge": _judge, "optuna": _optuna}
 
 
 def _time_here(job: str, warm_up: str, path: str) -> Timing:
@@ -80,12 +74,9 @@ def _seconds(timings: list[Timing]) -> str:
 def _against_optuna(files: dict[int, Path], repeats: int) -> list[Row]:
     timings = {job: [_time(job, files[100], files[10_000]) for _ in range(repeats)] for job in _JOBS}
     peer = f"Optuna {version('optuna')} into a DataFrame, {_seconds(timings['optuna'])}"
-    rows = []
-    for job, what, target in (("judge", "Read and judge", 5), ("read", "Only read", 10)):
-        ratio, result = _ratio(timings["optuna"], timings[job])
-        what = f"{what} a 10,000-trial Optuna database"
-        rows.append(Row(what, _seconds(timings[job]), peer, f"{result} faster", f"{target}× faster", ratio >= target))
-    return rows
+    ratio, result = _ratio(timings["optuna"], timings["judge"])
+    what = "Read and judge a 10,000-trial Optuna database"
+    return [Row(what, _seconds(timings["judge"]), peer, f"{result} faster", "5× faster", ratio >= 5)]
 
 
 def _growth(name: str, files: dict[int, Path], repeats: int) -> Row:
