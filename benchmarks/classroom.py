@@ -1,7 +1,8 @@
 """Twenty browser visitors take lessons at once, on loopback.
 
 Each opens a lesson, then sets a seed that nobody else has, so that the server must run both settings afresh. The
-verdicts and the drawn trials on each page are compared with those computed here. The browsers share the machine with the server.
+verdicts and the drawn trials on each page are compared with those computed here. The browsers share the machine with
+the server.
 """
 
 import asyncio

@@ -1,9 +1,9 @@
 """The two verdicts, the evidence for them, and the trials."""
 
 import streamlit as st
-from bodiag.plots.evidence import evidence_charts
 
 from bodiag import summary
+from bodiag.plots.evidence import evidence_charts
 from bodiag.report.diagnosis import overview_charts
 from bodiag.ui import doubt, shelf, show, trials
 

@@ -3,6 +3,8 @@
 from typing import Any
 
 import streamlit as st
+from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
+from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from bodiag.formats import Ambiguous
 from bodiag.generators import Option, options_of, settings_of
@@ -68,3 +70,12 @@ def setting_widget(setting: str, candidates: list[str], current: Any, key: str) 
 def read_upload(files: list[Any]) -> dict[str, bytes]:
     """Uploaded files as `bodiag.load` takes them."""
     return {file.name: file.getvalue() for file in files}
+
+
+def take_upload(files: list[Any]) -> dict[str, bytes]:
+    """`read_upload`, after which Streamlit forgets the files. It would keep them all until the tab closes."""
+    context = get_script_run_ctx()
+    if context and isinstance(context.uploaded_file_mgr, MemoryUploadedFileManager):
+        for file in files:
+            context.uploaded_file_mgr.remove_file(context.session_id, file.file_id)
+    return read_upload(files)

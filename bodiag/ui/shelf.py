@@ -100,7 +100,7 @@ def _picker(shelf: _Shelf) -> None:
         shelf.chosen = st.session_state["picked run"]
 
     def upload() -> None:
-        if files := forms.read_upload(st.session_state[f"upload-{shelf.uploads}"]):
+        if files := forms.take_upload(st.session_state[f"upload-{shelf.uploads}"]):
             shelf.add(Saved(min(files).partition("/")[0], files))
             shelf.uploads += 1  # a new key empties the box, so that each drop is one run
 
