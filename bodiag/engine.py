@@ -33,15 +33,14 @@ def search(problem: Problem, optimiser: Generator, count: int) -> Iterator[Trial
     tell: Callable[..., None] = optimiser.tell
     for _ in range(count):
         asked = optimiser.ask()
-        if not isinstance(asked, dict | Mapping):
+        if not isinstance(asked, (dict, Mapping)):
             raise InputError(f"ask() must return a dict with a value for each active parameter, not {asked!r}.")
         config = dict(asked)  # the optimiser may reuse its dict
         phase, notes = getattr(optimiser, "phase", None), getattr(optimiser, "notes", None)
         started = perf_counter()
         loss, error = evaluate(problem, config)
         if wants_cost:
-            stored = problem.cost is not None and error is None
-            tell(asked, loss, cost=problem.cost(config) if stored and problem.cost else perf_counter() - started)
+            tell(asked, loss, cost=problem.cost(config) if problem.cost and not error else perf_counter() - started)
         else:
             tell(asked, loss)
         # A user's class may have attributes of these names that mean something else.
