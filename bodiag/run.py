@@ -69,7 +69,7 @@ class Column:
         labels = {code: cell for code, cell in zip(data, cells, strict=True) if cell is not INACTIVE}
         return cls(name, np.array(data, dtype=float), tuple(labels.values()))
 
-    def value(self, row: int) -> Any:
+    def value(self, row: int | np.integer) -> Any:
         """The Python value in one row, or `INACTIVE`."""
         number = float(self.data[row])
         if number != number:
@@ -172,7 +172,7 @@ class Run:
     def column(self, name: str) -> Column:
         return self.columns[self.parameters.index(name)]
 
-    def config(self, row: int) -> Config:
+    def config(self, row: int | np.integer) -> Config:
         """The active parameters of one row."""
         config = {c.name: value for c in self.columns if (value := c.value(row)) is not INACTIVE}
         for p in self.space or ():  # a list that mixes 1 and 0.5 is stored as floats

@@ -124,7 +124,7 @@ def _forecast(points: Array, heights: Array, pool: Array, categorical: Mask) -> 
         return np.zeros(len(pool)), np.ones(len(pool))
     used = ~np.isnan(pool).all(axis=0)
     points, pool, categorical = points[:, used], pool[:, used], categorical[used]
-    length = 0.3 * np.sqrt(max(used.sum() - 1, 1))
+    length = 0.3 * max(int(used.sum()) - 1, 1) ** 0.5
 
     def kernel(first: Array) -> Array:
         steps = np.nan_to_num(first, nan=0.5)[:, None] - np.nan_to_num(points, nan=0.5)

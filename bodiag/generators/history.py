@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bodiag.generators.branches import Branch
+from bodiag.space import Array
 
 Indexes = NDArray[np.intp]
 
@@ -18,9 +19,11 @@ class History:
 
     def __init__(self, width: int) -> None:
         self.count = 0
-        self.rows, self.losses, self.costs = np.empty((128, width)), np.empty(128), np.empty(128)
+        self.rows: Array = np.empty((128, width))
+        self.losses: Array = np.empty(128)
+        self.costs: Array = np.empty(128)
 
-    def add(self, branch: Branch, row: NDArray[np.float64], loss: float, cost: float, rng: np.random.Generator) -> int:
+    def add(self, branch: Branch, row: Array, loss: float, cost: float, rng: np.random.Generator) -> int:
         """Record a trial, and return its rank in its branch. Ties are broken at random."""
         trial = self.count
         if trial == len(self.losses):

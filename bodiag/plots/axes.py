@@ -29,7 +29,7 @@ class LossAxis:
             return cls(0.0, 1.0, log=False, empty=True)
         log = bool(values.min() > 0 and np.quantile(values, 0.9, method="lower") / 20 > values.min() and sign > 0)
         places = sign * (np.log10(values) if log else values)
-        best, bulk = places.min(), np.quantile(places, 0.9, method="lower")
+        best, bulk = float(places.min()), np.quantile(places, 0.9, method="lower")
         if bulk == best:
             bulk = places[places > best].min(initial=places.max())
         worst = places[places <= bulk + 1.5 * (bulk - best)].max()

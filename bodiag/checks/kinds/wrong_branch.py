@@ -23,7 +23,7 @@ def attention(trace: Trace) -> float:
 
 def stuck(trace: Trace) -> bool:
     """Whether it neglects the better branch, and did not get to the bottom of it first."""
-    return attention(trace) < 0.15 and (trace.losses < Branches.MEDIOCRE).mean() < 0.15
+    return bool(attention(trace) < 0.15 and (trace.losses < Branches.MEDIOCRE).mean() < 0.15)
 
 
 def examine(lab: Lab) -> Steps[Outcome]:
