@@ -36,7 +36,7 @@ def phases(diagnosis: Diagnosis) -> list[Group]:
         return [Group("Trial", NEUTRAL, np.ones(len(run), dtype=bool))]
     if (run.phases != "").any():
         return [Group("Warm-up", WARMUP, warmup), Group("Model-guided", MODEL, ~warmup)]
-    return [Group("Warm-up (inferred)", WARMUP, warmup), Group("Later trials", MODEL, ~warmup)]
+    return [Group("Warm-up (inferred)", WARMUP, warmup), Group("Later" if warmup.any() else "Trial", MODEL, ~warmup)]
 
 
 def plot_history(diagnosis: Diagnosis, axis: LossAxis | None = None, by: str | None = None) -> Chart:

@@ -28,7 +28,7 @@ _TEMPLATE = {
         "colorway": PALETTE,
         "hovermode": "closest",
         "hoverlabel": {"align": "left", "namelength": -1},
-        "xaxis": _AXIS,
+        "xaxis": _AXIS | {"minexponent": 7, "separatethousands": True},  # trial numbers, in full
         "yaxis": _AXIS,
     }
 }
