@@ -97,6 +97,7 @@ def fit_quietly(model: Any, rows: Rows) -> Any:
     from sklearn.exceptions import ConvergenceWarning
 
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        warnings.filterwarnings("ignore", "'C' was deprecated", FutureWarning)  # its successor is not in 1.9
         return model.fit(*rows)
 
 
