@@ -79,10 +79,12 @@ def contrast(changed: Series, control: Series, scale: Scale) -> Steps[Contrast]:
     for (count, control_count), bar in zip(LOOKS, scale.bars, strict=True):
         traces = yield [changed(number) for number in range(count)]
         scores = [scale.measure(trace) for trace in traces]
+        # A blinded search can look good by starting near the optimum, so tiny losses are always probed.
+        suspect = median(scores) < bar or changed(0).scale < 1
+        if count == 1 and suspect and (yield from _blinded(changed(0), control(0))):
+            return Contrast("fail", scale, traces, (yield [control(0)]), blind=True)
         if median(scores) >= bar:
             return Contrast("pass", scale, traces, [])
-        if count == 1 and (yield from _blinded(changed(0), control(0))):
-            return Contrast("fail", scale, traces, (yield [control(0)]), blind=True)
         if control_count:
             controls = yield [control(number) for number in range(control_count)]
             control_scores = [scale.measure(trace) for trace in controls]

@@ -105,3 +105,12 @@ def test_rarity_is_the_share_of_random_trials_that_do_better(at):
     points = np.random.default_rng(0).random((20_000, 2))
     ranks = np.linalg.norm(points - at, axis=1).argsort().argsort() / len(points)
     assert Bowl(SQUARE, at).rarity(points) == pytest.approx(ranks, abs=0.015)
+
+
+def test_a_blinded_search_is_caught_although_it_starts_near_the_optimum():
+    generator = next(g for _, g in checks_fresh.faulty() if g.__name__.startswith("ShrinkingBox: losses are stored"))
+    assert check_here(generator, 2161)["loss-scale"].status == "fail"
+
+
+def test_a_search_that_is_only_slow_at_a_corner_is_warned_and_not_failed():
+    assert check_here(checks_fresh.HistogramTPE, 2018)["position-bias"].status == "warn"
