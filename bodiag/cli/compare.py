@@ -52,8 +52,8 @@ def command(
     from bodiag.experiments.tables import CSV_START, to_csv
 
     given = {name: value for name, value in flags.items() if value not in (None, ())}
-    for path, mark in ((csv, CSV_START), (html, '<meta name="generator" content="bodiag">')):
-        _require_free(path, mark, force)
+    for path, mark in ((csv, CSV_START), (html, terminal.REPORT_START)):
+        terminal.require_free(path, mark, force)
     with terminal.progress("Runs") as progress:
         comparison = _saved(runs, **given) if runs else _fresh(progress=progress, **given)
     if as_json:
@@ -67,16 +67,6 @@ def command(
         from bodiag.report.comparison import comparison_report
 
         terminal.write_report(html, comparison_report(comparison), force)
-
-
-def _require_free(path: Path | None, mark: str, force: bool) -> None:
-    """Refuse an output file before the work and not after it. `mark` is near the start of an earlier output."""
-    if path and not path.parent.is_dir():
-        raise InputError(f"There is no folder {path.parent} to write {path.name} in.")
-    if path and path.exists() and not force:
-        with path.open("rb") as file:
-            if mark.encode() not in file.read(500):
-                raise InputError(f"{path} exists and bodiag did not write it. Choose another name, or add --force.")
 
 
 def _refuse(flags: dict[str, Any], names: Sequence[str], why: str) -> None:

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 #: The dashboard's tones as terminal styles.
 TONES = {"good": "bold green", "warn": "bold yellow", "bad": "bold red", "info": "bold blue", "plain": "bold"}
+REPORT_START = '<meta name="generator" content="bodiag">'
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
@@ -138,11 +139,18 @@ def reading_options(command: Callable[..., None]) -> Callable[..., None]:
     return command
 
 
+def require_free(path: Path | None, mark: str, force: bool) -> None:
+    """Refuse to write over any file but an earlier output, which has `mark` near its start."""
+    if path and not path.parent.is_dir():
+        raise InputError(f"There is no folder {path.parent} to write {path.name} in.")
+    if path and path.exists() and not force:
+        with path.open("rb") as file:
+            if mark.encode() not in file.read(500):
+                raise InputError(f"{path} exists and bodiag did not write it. Choose another name, or add --force.")
+
+
 def write_report(path: Path, html: str, force: bool = False) -> None:
     """Write an HTML report. Without `force`, it replaces an earlier report but no other file."""
-    if path.exists() and not force:
-        with path.open("rb") as file:
-            if b'<meta name="generator" content="bodiag">' not in file.read(500):
-                raise InputError(f"{path} exists and is not a bodiag report. Choose another name, or add --force.")
+    require_free(path, REPORT_START, force)
     path.write_text(html, encoding="utf-8", errors="backslashreplace")
     say(f"Wrote {path}", stderr=True)
