@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from bodiag import generators, problems
+from bodiag.diagnostics.stats import ranks
 from bodiag.engine import optimize
 from bodiag.errors import InputError
 from bodiag.generators.model_based import Explanation
@@ -72,8 +73,9 @@ def record(
     options: Mapping[str, Any],
     progress: Callable[[int, int], object] = lambda done, total: None,
     cancel: Callable[[], bool] = lambda: False,
+    until: float = math.inf,
 ) -> Replay:
-    """Make a run, keeping the state behind each ask."""
+    """Make a run of `trials`, or its start `until` so many, keeping the state behind each ask."""
     problem = problems.problem(problem)
     optimiser: Any = generators.generator(kind, problem.space, seed, trials, **options)
     steps: list[Any] = []
@@ -84,26 +86,27 @@ def record(
 
     def full() -> bool:
         most = MAX_SWARM_TRIALS if isinstance(steps[0], SwarmExplanation) else MAX_MODELS
-        return len(steps) >= most or cancel()
+        return len(steps) >= min(most, until) or cancel()
 
     run = optimize(problem, lambda space, seed: optimiser, trials, seed, progress=keep, cancel=full)
     return Replay(dataclasses.replace(run, generator=kind, options=options), problem.space, tuple(steps))
 
 
-def replay(run: Run, *hooks: Any) -> Replay:
-    """Make a recorded run again. The generator is told the recorded losses, so nothing is trained.
-
-    `hooks` are the `progress` and `cancel` of `record`.
-    """
+def replay(
+    run: Run,
+    progress: Callable[[int, int], object] = lambda done, total: None,
+    cancel: Callable[[], bool] = lambda: False,
+) -> Replay:
+    """Make a recorded run again. The generator is told the recorded losses, so nothing is trained."""
     if not replayable(run) or run.space is None:
         raise InputError("Only runs of bodiag's own smac, tpe and swarms can be replayed.")
     losses = iter(run.losses.tolist())
     cost = problems.problem(run.problem).cost if run.problem in problems.PROBLEMS else None  # EI per second uses it
     problem = Problem(run.space, lambda config: next(losses), cost=cost)
-    again = record(problem, str(run.generator), run.planned or len(run), run.seed or 0, run.options, *hooks)
-    count = min(len(again.steps), len(run))
-    differ = (row for row in range(count) if not _same(again.run.config(row), run.config(row)))
-    if not (steps := again.steps[: next(differ, count)]):
+    kind, planned = str(run.generator), run.planned or len(run)
+    again = record(problem, kind, planned, run.seed or 0, run.options, progress, cancel, until=len(run))
+    differ = (row for row in range(len(again.steps)) if not _same(again.run.config(row), run.config(row)))
+    if not (steps := again.steps[: next(differ, None)]):
         raise InputError(f"This version's {run.generator} does not repeat the run. Make the run again to look inside.")
     return Replay(run, run.space, steps)
 
@@ -128,8 +131,7 @@ def _lighter(step: Explanation | SwarmExplanation) -> Explanation | SwarmExplana
 
 def _ranks(values: Array) -> Array:
     """From 1, with ties sharing their mean rank."""
-    ordered = np.sort(values)
-    return (ordered.searchsorted(values, "left") + ordered.searchsorted(values, "right") + 1) / 2
+    return np.rint(2 * len(values) * ranks(values) + 1) / 2
 
 
 @dataclass(frozen=True, eq=False)
