@@ -74,11 +74,6 @@ def _offered(spec: str) -> tuple[GeneratorLike, dict[str, Any]]:
     return LAUNCH.offered(name, options), options
 
 
-def processes() -> int | None:
-    """`jobs` for a page's work: all cores where the dashboard is one person's own."""
-    return None if LAUNCH.limits.processes > 1 else 1
-
-
 def _run(problems: tuple[str, ...], names: tuple[str, ...], seeds: int, trials: int) -> Comparison | None:
     if not problems or not names:
         show.note("Pick a problem and a generator in the sidebar. Until then, here is a sample.")
@@ -90,7 +85,9 @@ def _run(problems: tuple[str, ...], names: tuple[str, ...], seeds: int, trials: 
         LAUNCH.limits.require(trials, runs * len(slow), slow[0])
 
     def work(progress: jobs.Progress, cancel: Any) -> Comparison:
-        return compare(problems, generators, seeds, trials, jobs=processes(), progress=progress, cancel=cancel)
+        return compare(
+            problems, generators, seeds, trials, jobs=LAUNCH.limits.processes, progress=progress, cancel=cancel
+        )
 
     # A large result is kept for its visitor alone, so that the shared cache stays small.
     small = runs * len(problems) * trials <= 20_000
@@ -118,7 +115,7 @@ def _read(groups: dict[str, list[Any]]) -> Comparison | None:
 
     def work(progress: jobs.Progress, cancel: Any) -> Comparison:
         runs = {label: [load(forms.read_upload([f]), **answers) for f in group] for label, group in groups.items()}
-        return compare_runs(runs, jobs=processes(), cancel=cancel)
+        return compare_runs(runs, jobs=LAUNCH.limits.processes, cancel=cancel)
 
     try:
         return jobs.compute("Reading the runs", (files, tuple(groups), repr(answers)), work)

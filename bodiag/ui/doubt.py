@@ -1,7 +1,6 @@
 """The row under the verdict: settle doubt with extra trials, or take the report away."""
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from bodiag.diagnostics import Diagnosis, suggestions, verify
 from bodiag.formats import to_csv
@@ -24,23 +23,20 @@ def settle(diagnosis: Diagnosis) -> Diagnosis:
             on_click=lambda: st.session_state.update(verified=diagnosis),
         )
         if asked:
+            run = diagnosis.run
             verified = jobs.compute(
                 "Verifying",
                 diagnosis,
-                lambda progress, cancel: verify(diagnosis.run, problem, EXTRA_TRIALS, progress=progress, cancel=cancel),
+                lambda progress, cancel: verify(run, problem, EXTRA_TRIALS, progress=progress, cancel=cancel),
             )
             if verified and verified.verification:
                 found = (
                     "a materially better configuration" if verified.verification.found else "nothing materially better"
                 )
                 show.note(f"The extra trials found {found} elsewhere. The verdict above takes them into account.")
-                return _downloads(row, verified, suggest=False)
-    return _downloads(row, diagnosis, suggest=problem is None)
-
-
-def _downloads(row: DeltaGenerator, diagnosis: Diagnosis, suggest: bool) -> Diagnosis:
+                diagnosis = verified
     with row:
-        if suggest and diagnosis.best is not None:
+        if problem is None and diagnosis.best is not None:
             show.download("Configurations worth trying next", lambda: _worth_trying(diagnosis), "try-next.csv")
         show.download("Report", lambda: diagnosis_report([diagnosis]), "report.html")
     return diagnosis

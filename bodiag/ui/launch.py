@@ -1,6 +1,5 @@
 """What the dashboard was started with, and the limits that follow from it."""
 
-import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -33,7 +32,7 @@ class Limits:
     total_trials: int  # over all runs
     trained_trials: int  # over all runs, on problems that train a model
     seconds: float
-    processes: int
+    processes: int | None  # None is all cores
     upload_mb: int
     options: Mapping[str, int]  # those that set the memory of a single ask
 
@@ -51,7 +50,7 @@ class Limits:
                 )
 
 
-ALONE = Limits(100_000, 2_000_000, 20_000, seconds=4 * 3600, processes=os.cpu_count() or 1, upload_mb=200, options={})
+ALONE = Limits(100_000, 2_000_000, 20_000, seconds=4 * 3600, processes=None, upload_mb=200, options={})
 CLASSROOM = Limits(
     2_000,
     120_000,

@@ -1,13 +1,12 @@
 """One visitor's runs, and the sidebar that picks among them. The pick carries across pages and into the address."""
 
-from collections.abc import Container
 from dataclasses import dataclass, field
-from itertools import count
 
 import streamlit as st
 
 from bodiag.diagnostics import Diagnosis
 from bodiag.errors import InputError
+from bodiag.experiments.entrants import distinct
 from bodiag.formats import Ambiguous
 from bodiag.problems import PROBLEMS, Problem, problem
 from bodiag.run import Run
@@ -33,19 +32,15 @@ class _Shelf:
         if isinstance(entry, Recipe):
             self.chosen = entry.address
         else:
-            self.chosen = entry.label = _unused(entry.label, self.entries)
+            self.chosen = entry.label = distinct([*self.entries, entry.label])[-1]
         self.added = dict([*self.added.items(), (self.chosen, entry)][-KEPT:])
-
-
-def _unused(name: str, taken: Container[str]) -> str:
-    return next(candidate for n in count(1) if (candidate := f"{name} ({n})" if n > 1 else name) not in taken)
 
 
 def _shelf() -> _Shelf:
     if "shelf" not in st.session_state:
         given: dict[str, Saved] = {}
         for path in LAUNCH.paths:
-            name = _unused(path.resolve().name, {*given, *SAMPLES})
+            name = distinct([*SAMPLES, *given, path.resolve().name])[-1]
             given[name] = Saved(name, path, dict(LAUNCH.settings), followed=True)
         given |= {name: Saved(label, APP / "sample_runs" / f"{name}.jsonl") for name, label in SAMPLES.items()}
         st.session_state.shelf = shelf = _Shelf(given, next(iter(given)))

@@ -10,7 +10,7 @@ from bodiag.experiments.entrants import parse_entrant
 from bodiag.experiments.lessons import Lesson, Setting, measuring, registry
 from bodiag.experiments.lessons.measuring import Results, Sketch
 from bodiag.settings import parse_settings
-from bodiag.ui import comparing, jobs
+from bodiag.ui import jobs
 from bodiag.ui.launch import LAUNCH
 
 SIDES = ("left", "right")
@@ -87,7 +87,7 @@ def on_fresh_seeds(lesson: Lesson) -> Results | None:
     seeds = range(measuring.SEEDS, 2 * measuring.SEEDS)
 
     def work(progress: jobs.Progress, cancel: Any) -> Results:
-        return measuring.measure([lesson], seeds, comparing.processes(), progress, cancel)[0]
+        return measuring.measure([lesson], seeds, LAUNCH.limits.processes, progress, cancel)[0]
 
     # A course's own settings are not a visitor's to enlarge, so only the limit on time applies.
     return jobs.compute("Measuring the lesson", lesson.name, work, shared=True)
