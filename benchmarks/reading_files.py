@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 
 from bodiag import Choice, Float, Int, Space
-from bodiag.run import Column, Run
+from bodiag.columns import Column
+from bodiag.run import Run
 
 SPACE = Space(
     Choice("optimizer", ["adam", "sgd", "rmsprop"]),

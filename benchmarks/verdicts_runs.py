@@ -13,8 +13,8 @@ from benchmarks import verdicts_problems as made
 from benchmarks.verdicts_searchers import GUIDED, UNGUIDED
 from bodiag import Problem, Run
 from bodiag.engine import evaluate
-from bodiag.run import Trial
 from bodiag.space import Config
+from bodiag.trials import Trial
 
 WRONG = ("flipped", "scrambled", "confined", "failing")
 #: The longest run of each slow optimiser.

@@ -14,8 +14,9 @@ from bodiag import generators, problems
 from bodiag.errors import InputError, whole_number
 from bodiag.generators.registry import Generator, GeneratorLike, accepts
 from bodiag.problems import Problem
-from bodiag.run import MAX_TRIALS, Run, Trial
+from bodiag.run import Run
 from bodiag.space import Config
+from bodiag.trials import MAX_TRIALS, Trial
 
 
 def evaluate(problem: Problem, config: Config) -> tuple[float, str | None]:

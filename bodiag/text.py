@@ -1,6 +1,6 @@
 """Numbers, values and configurations in words, the same on every page, report and terminal line."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from bodiag.space import is_number
@@ -27,3 +27,10 @@ def config(values: Mapping[str, Any], most: int = 8) -> str:
 def count(amount: int, noun: str, plural: str | None = None) -> str:
     """ "1 trial", "1,200 trials"."""
     return f"{amount:,} {noun if amount == 1 else plural or noun + 's'}"
+
+
+def listed(names: Iterable[str], most: int = 6) -> str:
+    """ "a, b and c", or the first `most` and how many more there are."""
+    names = list(names)
+    shown = names if len(names) <= most else [*names[:most], f"{len(names) - most:,} more"]
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))

@@ -13,8 +13,9 @@ from bodiag import engine, generators
 from bodiag.checks.landscapes import LOWEST, Bowl, Branches
 from bodiag.generators.registry import Generator, GeneratorLike, accepts
 from bodiag.problems import Problem
-from bodiag.run import Run, Trial
+from bodiag.run import Run
 from bodiag.space import Array, Choice, Config, Space, is_number
+from bodiag.trials import Trial
 
 #: The length that every optimiser is told to expect. A shorter run is cut off, so it is the start of a longer one.
 HORIZON = 200

@@ -21,7 +21,7 @@ import cloudpickle
 from bodiag.checks.experiment import USUAL_HASH_SEED, Experiment, Fault, Trace
 from bodiag.errors import InputError
 from bodiag.generators.registry import GeneratorLike, generator_name
-from bodiag.run import Trial
+from bodiag.trials import Trial
 
 _INSIDE = "BODIAG_CHECK_WORKER"
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")

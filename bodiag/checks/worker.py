@@ -17,7 +17,7 @@ from typing import Any
 from bodiag.checks.experiment import Experiment, Fault, OutOfSpace
 from bodiag.errors import InputError
 from bodiag.generators.registry import GeneratorLike
-from bodiag.run import Trial
+from bodiag.trials import Trial
 
 REHEARSAL = 10
 _OURS = (str(Path(__file__).parent), str(Path(__file__).parents[1] / "engine.py"))

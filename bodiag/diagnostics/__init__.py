@@ -1,8 +1,8 @@
 """From a run to verdicts, findings and advice."""
 
 from bodiag.diagnostics.diagnosis import diagnose
-from bodiag.diagnostics.layout import Layout
-from bodiag.diagnostics.results import Advice, Best, Diagnosis, Evidence, Finding, Settled, Verdict, Verification
+from bodiag.diagnostics.encoding import EncodedRun
+from bodiag.diagnostics.results import Advice, Best, Criterion, Diagnosis, Finding, Settled, Verdict, Verification
 from bodiag.diagnostics.suggesting import suggestions
 from bodiag.diagnostics.swarm import diversity
 from bodiag.diagnostics.verification import verify
@@ -10,10 +10,10 @@ from bodiag.diagnostics.verification import verify
 __all__ = [
     "Advice",
     "Best",
+    "Criterion",
     "Diagnosis",
-    "Evidence",
+    "EncodedRun",
     "Finding",
-    "Layout",
     "Settled",
     "Verdict",
     "Verification",

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bodiag.run import Column
+from bodiag.columns import Column
 from bodiag.space import Array, Choice, Parameter
 
 MAX_LEVELS = 12  # a number with no more values than this, each tried repeatedly, is an ordered list

@@ -47,14 +47,14 @@ def parents_of(run: Run, unit: Array, choices: dict[int, Rows]) -> dict[int, int
 
 
 def top_choice(
-    unit: Array, axes: tuple[Axis, ...], choices: dict[int, Rows], parents: dict[int, int], standing: Array
+    unit: Array, axes: tuple[Axis, ...], choices: dict[int, Rows], parents: dict[int, int], loss_ranks: Array
 ) -> int | None:
     """The always-active choice with the most children; without one, the category that explains most of the loss."""
     always = [j for j in choices if not np.isnan(unit[:, j]).any()]
     children = Counter(parents.values())
     if any(children[j] for j in always):
         return max(always, key=children.__getitem__)
-    centred = np.nan_to_num(standing - 0.5)
+    centred = np.nan_to_num(loss_ranks - 0.5)
 
     def explained(j: int) -> float:
         sums = np.bincount(choices[j], weights=centred)

@@ -5,13 +5,13 @@ import math
 
 from bodiag import text
 from bodiag.diagnostics.advice import advise
+from bodiag.diagnostics.analysis import Analysis, find_best
 from bodiag.diagnostics.convergence import judge_convergence, order_of
 from bodiag.diagnostics.correctness import judge_correctness
+from bodiag.diagnostics.encoding import EncodedRun, encode_run, infer_warmup, records_phases
 from bodiag.diagnostics.findings import find_all
 from bodiag.diagnostics.inferred import describe_inferred
-from bodiag.diagnostics.layout import Layout, infer_warmup, lay_out, records_phases
 from bodiag.diagnostics.results import Advice, Diagnosis, Finding, Verdict
-from bodiag.diagnostics.survey import Survey, find_best
 from bodiag.errors import InputError
 from bodiag.run import Run
 from bodiag.space import is_number
@@ -31,32 +31,32 @@ def diagnose(run: Run, optimum: float | None = None, *, best_known: float | None
         raise InputError(f"diagnose takes a Run, not a {type(run).__name__}. Read a file or a study with bodiag.load.")
     optimum = run.optimum if optimum is None else optimum
     targets = _as_loss(run, "optimum", optimum), _as_loss(run, "best known value", best_known)
-    layout = lay_out(run)
-    best = find_best(run, layout)
+    encoded = encode_run(run)
+    best = find_best(run, encoded)
     if best is None:
-        return _without_results(run, layout, optimum, best_known)
-    order = order_of(run, layout)
-    converges = judge_convergence(run, layout, order)
+        return _without_results(run, encoded, optimum, best_known)
+    order = order_of(run, encoded)
+    converges = judge_convergence(run, encoded, order)
     converged = converges.answer == "yes"
     if converged and not records_phases(run):
-        layout = dataclasses.replace(layout, warmup=infer_warmup(layout))
-    survey = Survey(run, layout, best, order, converged, *targets)
-    correct = judge_correctness(survey)
-    findings = find_all(survey, correct)
+        encoded = dataclasses.replace(encoded, warmup=infer_warmup(encoded))
+    analysis = Analysis(run, encoded, best, order, converged, *targets)
+    correct = judge_correctness(analysis)
+    findings = find_all(analysis, correct)
     return Diagnosis(
         run=run,
-        layout=layout,
+        encoded=encoded,
         best=best,
         converges=converges,
         correct=correct,
-        settled=survey.settled,
+        settled=analysis.settled,
         findings=findings,
-        advice=advise(survey, converges, correct, findings),
-        inferred=describe_inferred(run, layout),
+        advice=advise(analysis, converges, correct, findings),
+        inferred=describe_inferred(run, encoded),
         optimum=optimum,
         best_known=best_known,
-        tolerance=survey.tolerance if run.tolerance is None else run.tolerance,
-        survey=survey,
+        tolerance=analysis.tolerance if run.tolerance is None else run.tolerance,
+        analysis=analysis,
     )
 
 
@@ -66,7 +66,7 @@ def _as_loss(run: Run, name: str, value: float | None) -> float | None:
     return None if value is None else run.sign * float(value)
 
 
-def _without_results(run: Run, layout: Layout, optimum: float | None, best_known: float | None) -> Diagnosis:
+def _without_results(run: Run, encoded: EncodedRun, optimum: float | None, best_known: float | None) -> Diagnosis:
     reason = f"None of its {text.count(len(run), 'trial')} completed." if len(run) else "It has no trials yet."
     advice, findings = Advice("go on", "Judge again once trials have completed."), []
     if failed := int(run.failed.sum()):
@@ -75,7 +75,7 @@ def _without_results(run: Run, layout: Layout, optimum: float | None, best_known
         findings = [Finding("all-failed", "No trial succeeded", f"{text.count(failed, 'trial')} failed.{error}", fix)]
         advice = Advice("restart", fix)
     converges, correct = Verdict("undecided", reason), Verdict("undecided", "There is no result to judge.")
-    inferred = describe_inferred(run, layout)
+    inferred = describe_inferred(run, encoded)
     return Diagnosis(
-        run, layout, None, converges, correct, None, tuple(findings), advice, inferred, optimum, best_known
+        run, encoded, None, converges, correct, None, tuple(findings), advice, inferred, optimum, best_known
     )

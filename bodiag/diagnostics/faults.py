@@ -4,112 +4,114 @@ import math
 
 import numpy as np
 
-from bodiag.diagnostics import rivals
-from bodiag.diagnostics.results import Evidence
+from bodiag.diagnostics import branch_coverage
+from bodiag.diagnostics.analysis import Analysis, BranchTrials
+from bodiag.diagnostics.results import Criterion
 from bodiag.diagnostics.stats import quantile, ranks, trend
-from bodiag.diagnostics.survey import Branch, Survey
 from bodiag.generators.registry import GENERATORS
 
 DOUBT = 0.47  # balances sound runs that are doubted against trapped ones that pass
 RARE = 0.25  # a branch with less than this share of the late trials has been dropped
 
 
-def failures(survey: Survey) -> Evidence | None:
+def failures(analysis: Analysis) -> Criterion | None:
     """Are the late trials mostly failures?"""
-    if not survey.run.failed.any():
+    if not analysis.run.failed.any():
         return None
-    share = float(survey.run.failed[survey.layout.late].mean())
+    share = float(analysis.run.failed[analysis.encoded.late].mean())
     null = "It settled where trials succeed."
-    return Evidence("Failures", null, "share of late trials that fail", share, 0.5, "failures")
+    return Criterion("Failures", null, "share of late trials that fail", share, 0.5, "failures")
 
 
-def backwards(survey: Survey) -> bool:
+def backwards(analysis: Analysis) -> bool:
     """Whether the rank of the loss rises along the run, by more than shuffling gives once in 200 times."""
-    standing = survey.layout.standing
-    built_in = survey.run.generator in GENERATORS  # these cannot be given a wrong direction
-    if survey.used_up:
-        standing = standing[: max(40, len(standing) // 5)]
-    return not built_in and trend(standing[~np.isnan(standing)]) > 2.6
+    loss_ranks = analysis.encoded.loss_ranks
+    built_in = analysis.run.generator in GENERATORS  # these cannot be given a wrong direction
+    if analysis.used_up:
+        loss_ranks = loss_ranks[: max(40, len(loss_ranks) // 5)]
+    return not built_in and trend(loss_ranks[~np.isnan(loss_ranks)]) > 2.6
 
 
-def payoff(survey: Survey) -> Evidence | None:
+def payoff(analysis: Analysis) -> Criterion | None:
     """Does its gathering pay? The mean of two signs that it does not, each near 0 in a sound run.
 
     One is how far the best tenth of the trials lie from where it gathers, as a rank. The other is how much of the rise
     in crowding comes with no fall in the loss.
     """
-    layout = survey.layout
-    done = ~np.isnan(layout.standing)
-    if min((done & survey.core).sum(), (done & ~survey.core).sum()) < 3:
+    encoded = analysis.encoded
+    done = ~np.isnan(encoded.loss_ranks)
+    if min((done & analysis.core).sum(), (done & ~analysis.core).sum()) < 3:
         return None
-    standing = layout.standing[done]
-    leaders = standing <= quantile(standing, 0.1)
-    astray = float(ranks(survey.remoteness[done])[leaders].mean())
-    unpaid = 1 + trend(standing) / max(trend(layout.crowding[done]), 1)
-    if survey.used_up or survey.censored:  # the trend of the loss then means something only if it is backwards
-        unpaid = backwards(survey)
-    mismatch = max((astray + unpaid) / 2, 0) * _stakes(survey)
+    loss_ranks = encoded.loss_ranks[done]
+    leaders = loss_ranks <= quantile(loss_ranks, 0.1)
+    astray = float(ranks(analysis.remoteness[done])[leaders].mean())
+    unpaid = 1 + trend(loss_ranks) / max(trend(encoded.crowding[done]), 1)
+    if analysis.used_up or analysis.censored:  # the trend of the loss then means something only if it is backwards
+        unpaid = backwards(analysis)
+    mismatch = max((astray + unpaid) / 2, 0) * _stakes(analysis)
     null = "It gathers where, and as, its results improve."
-    return Evidence("Payoff", null, "mismatch between gathering and results", mismatch, 0.3, "payoff")
+    return Criterion("Payoff", null, "mismatch between gathering and results", mismatch, 0.3, "payoff")
 
 
-def _stakes(survey: Survey) -> float:
+def _stakes(analysis: Analysis) -> float:
     """From 0 to 1: how clearly the typical trial where it gathers is worse than the best, beyond the noise there.
 
     The noise is the median difference between nearest neighbours. On a plateau or in noise, a mismatch costs nothing.
     """
-    losses = survey.losses[survey.layout.sample]
-    core = np.flatnonzero(survey.core & ~np.isnan(losses))
+    losses = analysis.losses[analysis.encoded.sample]
+    core = np.flatnonzero(analysis.core & ~np.isnan(losses))
     if len(core) < 2:
         return 1.0
-    pairs = survey.layout.pairs[np.ix_(core, core)] + np.diag(np.full(len(core), np.inf))
+    pairs = analysis.encoded.pairs[np.ix_(core, core)] + np.diag(np.full(len(core), np.inf))
     noise = quantile(np.abs(losses[core] - losses[core[pairs.argmin(axis=1)]]))
-    behind, full = quantile(losses[core]) - survey.lowest - 1.5 * noise, 2 * survey.tolerance
+    behind, full = quantile(losses[core]) - analysis.lowest - 1.5 * noise, 2 * analysis.tolerance
     return 0.0 if behind <= 0 else 1.0 if behind >= full else behind / full
 
 
-def dropped_branch(survey: Survey) -> Branch | None:
+def dropped_branch(analysis: Analysis) -> BranchTrials | None:
     """The branch that holds a better trial than the settled region, if the run has all but left it."""
-    best = min(survey.branches, key=lambda branch: branch.best, default=None)
-    better = best is not None and best is not survey.home and best.best < survey.reached
+    best = min(analysis.branches, key=lambda branch: branch.best, default=None)
+    better = best is not None and best is not analysis.main_branch and best.best < analysis.reached
     return best if best and better and best.late_share < RARE else None
 
 
-def better_seen(survey: Survey) -> Evidence | None:
+def better_seen(analysis: Analysis) -> Criterion | None:
     """Did it see better elsewhere than it ever reached where it settled?
 
-    A branch that wins with a few trials against the home branch's many needs only a slight lead.
+    A branch that wins with a few trials against the main branch's many needs only a slight lead.
     """
-    if not np.isfinite(survey.reached) or not survey.gap:
+    if not np.isfinite(analysis.reached) or not analysis.gap:
         return None
-    slight = survey.layout.branches and dropped_branch(survey)
-    if survey.layout.branches and not slight and survey.reached > survey.lowest:
+    slight = analysis.encoded.branches and dropped_branch(analysis)
+    if analysis.encoded.branches and not slight and analysis.reached > analysis.lowest:
         return None  # the better branch is still in the race
-    return Evidence(
+    return Criterion(
         "Better seen",
         "No trial elsewhere beats the place where it settled.",
         "lead of the best trial elsewhere, as a share of the gap to a typical trial",
-        (survey.reached - survey.lowest) / survey.gap,
-        0.005 if slight else 2 * survey.tolerance / survey.gap,
+        (analysis.reached - analysis.lowest) / analysis.gap,
+        0.005 if slight else 2 * analysis.tolerance / analysis.gap,
         "better-seen",
     )
 
 
-def shortfall(survey: Survey) -> Evidence | None:
+def shortfall(analysis: Analysis) -> Criterion | None:
     """Is the settled region's best within tolerance of the optimum, or else of the best known value?"""
-    target = survey.best_known if survey.optimum is None else survey.optimum
-    if target is None or not np.isfinite(survey.reached):
+    target = analysis.best_known if analysis.optimum is None else analysis.optimum
+    if target is None or not np.isfinite(analysis.reached):
         return None
-    name = "best known value" if survey.optimum is None else "optimum"
-    null, measure = f"It settled within tolerance of the {name}.", f"shortfall in {survey.run.objective}"
-    return Evidence("Shortfall", null, measure, survey.reached - target, survey.tolerance, "shortfall")
+    name = "best known value" if analysis.optimum is None else "optimum"
+    null, measure = f"It settled within tolerance of the {name}.", f"shortfall in {analysis.run.objective}"
+    return Criterion("Shortfall", null, measure, analysis.reached - target, analysis.tolerance, "shortfall")
 
 
-def coverage(survey: Survey) -> Evidence | None:
+def coverage(analysis: Analysis) -> Criterion | None:
     """Were the other branches tried enough to rule them out?"""
-    chances = [chance for _, chance in rivals.rivals(survey)] + [1.0] * len(rivals.untried(survey))
-    if not chances or not np.isfinite(survey.reached):
+    chances = [chance for _, chance in branch_coverage.other_branches(analysis)] + [1.0] * len(
+        branch_coverage.untried(analysis)
+    )
+    if not chances or not np.isfinite(analysis.reached):
         return None
     null = "Every other branch was tried enough to rule it out."
     measure = "chance that one of them hides something better"
-    return Evidence("Coverage", null, measure, 1 - math.prod(1 - chance for chance in chances), DOUBT, "coverage")
+    return Criterion("Coverage", null, measure, 1 - math.prod(1 - chance for chance in chances), DOUBT, "coverage")

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from bodiag.diagnostics.crowding import SAMPLE, sample_of
-from bodiag.diagnostics.layout import Layout, config_numbers
+from bodiag.diagnostics.encoding import EncodedRun, config_numbers
 from bodiag.diagnostics.stats import Mask, Rows
 from bodiag.space import Array
 
@@ -13,15 +13,15 @@ USED_UP = 0.1  # of a grid's cells: past this, a search that never repeats is pu
 MIN_CELLS = 9  # fewer can fall into a nested order by chance
 
 
-def is_grid(layout: Layout) -> bool:
+def is_grid(encoded: EncodedRun) -> bool:
     """Whether the trials are nested loops over fixed values, in any nesting order, whole or cut short."""
-    ends = [layout.proposals[:SAMPLE], layout.proposals[SAMPLE:][-SAMPLE:]]
-    return _is_grid(layout.unit[ends[0]]) and (len(ends[1]) < SAMPLE or _is_grid(layout.unit[ends[1]]))
+    ends = [encoded.proposals[:SAMPLE], encoded.proposals[SAMPLE:][-SAMPLE:]]
+    return _is_grid(encoded.unit[ends[0]]) and (len(ends[1]) < SAMPLE or _is_grid(encoded.unit[ends[1]]))
 
 
-def used_share(layout: Layout, rows: Rows) -> float:
+def used_share(encoded: EncodedRun, rows: Rows) -> float:
     """These rows as a share of the cells in the grid that they span; 0 if they often repeat a configuration."""
-    points = np.nan_to_num(layout.unit[sample_of(rows)], nan=-1)
+    points = np.nan_to_num(encoded.unit[sample_of(rows)], nan=-1)
     levels = _levels(points)
     cells = math.prod(levels.tolist())
     if cells > 100 * len(rows) or 2 * levels.max(initial=1) > len(points):

@@ -13,8 +13,8 @@ from bodiag.run import Run
 from bodiag.space import Config
 
 if TYPE_CHECKING:
-    from bodiag.diagnostics.layout import Layout
-    from bodiag.diagnostics.survey import Survey
+    from bodiag.diagnostics.analysis import Analysis
+    from bodiag.diagnostics.encoding import EncodedRun
 
 Answer = Literal["yes", "plausible", "doubtful", "no", "undecided"]
 Action = Literal["stop", "go on", "restart"]
@@ -53,7 +53,7 @@ class Best(Record):
 
 
 @dataclass(frozen=True)
-class Evidence(Record):
+class Criterion(Record):
     """One test behind a verdict. It rejects its null hypothesis when the statistic exceeds the threshold."""
 
     name: str
@@ -77,7 +77,7 @@ class Verdict(Record):
 
     answer: Answer
     reason: str
-    tests: tuple[Evidence, ...] = ()
+    tests: tuple[Criterion, ...] = ()
 
     def to_dict(self) -> dict[str, Any]:
         return {"answer": self.answer, "reason": self.reason, "tests": [test.to_dict() for test in self.tests]}
@@ -107,7 +107,7 @@ class Settled(Record):
     """Where the late trials gather."""
 
     label: str  # such as "classifier = libsvm_svc"
-    branch: Any  # the value of `Layout.branch` there; None without one
+    branch: Any  # the value of `EncodedRun.branch` there; None without one
     share: float  # of the late trials
     row: int  # the trial at its centre
 
@@ -127,7 +127,7 @@ class Diagnosis:
     """Does the run converge, and does it converge correctly? With the causes and what to do next."""
 
     run: Run
-    layout: Layout
+    encoded: EncodedRun
     best: Best | None
     converges: Verdict
     correct: Verdict
@@ -139,7 +139,7 @@ class Diagnosis:
     best_known: float | None = None
     tolerance: float | None = None  # differences in value up to this are not material
     verification: Verification | None = None
-    survey: Survey | None = None  # the measurements behind the verdicts; None if no trial completed
+    analysis: Analysis | None = None  # the measurements behind the verdicts; None if no trial completed
 
     def __repr__(self) -> str:
         return f"<Diagnosis of {self.run.name!r}: converges {self.converges.answer}, correct {self.correct.answer}>"

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bodiag.diagnostics.layout import unit_cube
+from bodiag.diagnostics.encoding import unit_cube
 from bodiag.run import Run
 from bodiag.space import Array
 

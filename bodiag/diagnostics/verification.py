@@ -7,12 +7,12 @@ from os import PathLike
 from statistics import fmean
 
 from bodiag import problems, text
+from bodiag.diagnostics.analysis import Analysis
+from bodiag.diagnostics.challengers import ChallengerSearch
 from bodiag.diagnostics.diagnosis import diagnose
 from bodiag.diagnostics.findings.fixes import explore_more
-from bodiag.diagnostics.prospector import Prospector
-from bodiag.diagnostics.results import Advice, Diagnosis, Evidence, Finding, Verdict, Verification
+from bodiag.diagnostics.results import Advice, Criterion, Diagnosis, Finding, Verdict, Verification
 from bodiag.diagnostics.suggesting import MAX_TRIALS
-from bodiag.diagnostics.survey import Survey
 from bodiag.engine import evaluate
 from bodiag.errors import InputError, whole_number
 from bodiag.problems import Problem
@@ -39,53 +39,56 @@ def verify(
     problem = problems.problem(problem)
     trials, seed = whole_number("trials", trials, 1, MAX_TRIALS), whole_number("seed", seed, 0)
     before = diagnose(run)
-    if (survey := before.survey) is None:
+    if (analysis := before.analysis) is None:
         raise InputError("No trial of this run completed, so there is nothing to verify.")
-    if missing := [p.name for p in problem.space.active(survey.best.config) if p.name not in survey.best.config]:
+    if missing := [p.name for p in problem.space.active(analysis.best.config) if p.name not in analysis.best.config]:
         raise InputError(
             f"The run has no parameter {missing[0]!r}, so it was not made on the problem {problem.name!r}."
         )
 
-    prospector = Prospector(survey, problem.space, seed)
-    margin, spent = survey.tolerance / 2, 0
+    challengers = ChallengerSearch(analysis, problem.space, seed)
+    margin, spent = analysis.tolerance / 2, 0
     tried: list[tuple[float, Config]] = []
-    while spent < trials and not (cancel and cancel()) and (config := prospector.ask()) is not None:
+    while spent < trials and not (cancel and cancel()) and (config := challengers.ask()) is not None:
         losses = [evaluate(problem, config)[0]]
         record = min((loss for loss, _ in tried), default=math.inf)
-        if losses[0] < survey.to_beat - margin <= record:  # a first win is repeated, in case it was luck
+        if losses[0] < analysis.to_beat - margin <= record:  # a first win is repeated, in case it was luck
             while len(losses) < min(REPEATS, trials - spent) and (len(losses) < 2 or losses[0] != losses[1]):
                 losses.append(evaluate(problem, config)[0])
         spent += len(losses)
-        prospector.tell(loss := fmean(losses))
+        challengers.tell(loss := fmean(losses))
         if not math.isnan(loss):
             tried.append((loss, config))
         if progress:
             progress(spent, trials)
-    return _conclude(before, survey, tried, spent, margin)
+    return _conclude(before, analysis, tried, spent, margin)
 
 
 def _conclude(
-    before: Diagnosis, survey: Survey, tried: list[tuple[float, Config]], spent: int, margin: float
+    before: Diagnosis, analysis: Analysis, tried: list[tuple[float, Config]], spent: int, margin: float
 ) -> Diagnosis:
     if not tried:
         return dataclasses.replace(before, verification=Verification(spent, False, None, None))
     loss, config = min(tried, key=lambda pair: pair[0])
-    null, measure = "Nothing elsewhere is materially better.", f"lead of the best extra trial in {survey.run.objective}"
-    test = Evidence("Extra trials", null, measure, survey.to_beat - loss, margin, "extra-trials")
+    null, measure = (
+        "Nothing elsewhere is materially better.",
+        f"lead of the best extra trial in {analysis.run.objective}",
+    )
+    test = Criterion("Extra trials", null, measure, analysis.to_beat - loss, margin, "extra-trials")
     after = dataclasses.replace(
         before,
         correct=dataclasses.replace(before.correct, tests=(*before.correct.tests, test)),
-        verification=Verification(spent, test.rejected, survey.run.sign * loss, config),
+        verification=Verification(spent, test.rejected, analysis.run.sign * loss, config),
     )
     extra = text.count(spent, "extra trial")
     if test.rejected:
-        return _exposed(after, survey, f"{extra} found {survey.show(loss)}", config)
+        return _exposed(after, analysis, f"{extra} found {analysis.show(loss)}", config)
     if before.correct.answer not in ("doubtful", "plausible") or spent < ENOUGH:
         return after
-    looked = f"It settled {survey.place}, and {extra} elsewhere found nothing materially better"
+    looked = f"It settled {analysis.place}, and {extra} elsewhere found nothing materially better"
     return dataclasses.replace(
         after,
-        correct=Verdict("plausible", f"{looked} (at best {survey.show(loss)}).", after.correct.tests),
+        correct=Verdict("plausible", f"{looked} (at best {analysis.show(loss)}).", after.correct.tests),
         findings=tuple(finding for finding in before.findings if finding.code != "branch-barely-tried"),
         advice=Advice("stop", f"{looked}.", before.advice.since)
         if before.correct.answer == "doubtful"
@@ -93,12 +96,12 @@ def _conclude(
     )
 
 
-def _exposed(after: Diagnosis, survey: Survey, found: str, config: Config) -> Diagnosis:
-    branch = survey.layout.branch if survey.layout.branches else None
+def _exposed(after: Diagnosis, analysis: Analysis, found: str, config: Config) -> Diagnosis:
+    branch = analysis.encoded.branch if analysis.encoded.branches else None
     where = f"with {branch} = {text.value(config[branch])}" if branch in config else "elsewhere"
-    start = f"It settled {survey.place}, where its best is" if survey.converged else "Its best is"
-    reason = f"{start} {survey.show(survey.to_beat)}, but {found} {where}."
-    fix = f"Start again from that configuration. {explore_more(survey.run)}"
+    start = f"It settled {analysis.place}, where its best is" if analysis.converged else "Its best is"
+    reason = f"{start} {analysis.show(analysis.to_beat)}, but {found} {where}."
+    fix = f"Start again from that configuration. {explore_more(analysis.run)}"
     finding = Finding("better-found", "A better configuration exists", f"{found} at {text.config(config)}.", fix)
     return dataclasses.replace(
         after,

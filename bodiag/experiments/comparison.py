@@ -13,7 +13,7 @@ from bodiag.experiments.results import Comparison
 from bodiag.experiments.scoring import Field, best_of, score, trials_digest
 from bodiag.generators import settings_of
 from bodiag.problems import Problem
-from bodiag.run import MAX_TRIALS
+from bodiag.trials import MAX_TRIALS
 
 ProblemLike = Problem | str | PathLike[str]
 MAX_SEEDS, MAX_TOTAL_TRIALS = 10_000, 50_000_000

@@ -41,7 +41,7 @@ def judge(case: tuple[Run, float | None], pulse: Callable[[], None] | None = Non
     """Diagnose a run against a best known value."""
     run, best_known = case
     found = diagnose(run, best_known=best_known)
-    branch, ended = found.layout.branch, None
+    branch, ended = found.encoded.branch, None
     if branch and found.settled and found.settled.branch is not None:
         ended = text.value(found.settled.branch)
     elif branch and found.best and branch in found.best.config:

@@ -12,8 +12,8 @@ import numpy as np
 
 from bodiag import text
 from bodiag.diagnostics import Best
-from bodiag.diagnostics.layout import lay_out
-from bodiag.diagnostics.survey import find_best
+from bodiag.diagnostics.analysis import find_best
+from bodiag.diagnostics.encoding import encode_run
 from bodiag.errors import InputError
 from bodiag.experiments import sentences
 from bodiag.experiments.pairs import Entry, judge_pairs, rank
@@ -52,7 +52,7 @@ class Field:
 
 def best_of(runs: Sequence[Run]) -> tuple[Run, Best]:
     """The run with the best result, and that result."""
-    scored = [(run, best) for run in runs if (best := find_best(run, lay_out(run)))]
+    scored = [(run, best) for run in runs if (best := find_best(run, encode_run(run)))]
     if not scored:
         reason = next((f" The first says: {error}" for run in runs for error in run.errors.values()), "")
         where = f" on {runs[0].problem}" if runs[0].problem else ""

@@ -4,11 +4,12 @@ from typing import Any
 
 import numpy as np
 
+from bodiag.columns import Column
 from bodiag.errors import InputError
 from bodiag.formats import limits, spaces
 from bodiag.formats.history import History, as_labels
 from bodiag.formats.settings import Settings
-from bodiag.run import Column, Run
+from bodiag.run import Run
 from bodiag.space import Array, Float
 
 

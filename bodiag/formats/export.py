@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import orjson
 
+from bodiag.columns import INACTIVE, Column
 from bodiag.formats import native, tagged
 from bodiag.formats.cells import FORMULA_STARTS, parse_cells
 from bodiag.formats.dialects import PLAIN, matching
@@ -17,7 +18,7 @@ from bodiag.formats.records import cells_of, parse, spread
 from bodiag.formats.roles import Roles, objective_values
 from bodiag.formats.settings import Settings, as_direction
 from bodiag.formats.table import Table, unique_names
-from bodiag.run import FRAME_COLUMNS, INACTIVE, Column, Run
+from bodiag.run import FRAME_COLUMNS, Run
 from bodiag.space import is_number, label_key
 
 if TYPE_CHECKING:

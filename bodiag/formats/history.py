@@ -6,13 +6,15 @@ from typing import Any
 
 import numpy as np
 
+from bodiag.columns import Column
 from bodiag.errors import InputError
 from bodiag.formats import limits
 from bodiag.formats.records import cells_of
 from bodiag.formats.settings import Settings
 from bodiag.formats.spaces import space_of
-from bodiag.run import STATES, Column, Direction, Run
+from bodiag.run import Direction, Run
 from bodiag.space import Parameter
+from bodiag.trials import STATES
 
 
 @dataclass

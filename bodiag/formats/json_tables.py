@@ -5,13 +5,14 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+from bodiag.columns import INACTIVE
 from bodiag.errors import InputError
 from bodiag.formats import bayes_opt, limits, tabular
 from bodiag.formats.literals import flat_record
 from bodiag.formats.records import Collector, read_json, read_lines
 from bodiag.formats.settings import Settings
 from bodiag.formats.table import Table, numbers_from_text
-from bodiag.run import INACTIVE, Run
+from bodiag.run import Run
 
 _NOT_TRIALS = "It is JSON, but it holds no list of trials. Save one record a trial, with its parameters and result."
 

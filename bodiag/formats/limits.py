@@ -1,7 +1,7 @@
 """How much bodiag will read. Each limit lies well above real use, and input past one is refused early."""
 
 from bodiag.errors import InputError
-from bodiag.run import MAX_TRIALS
+from bodiag.trials import MAX_TRIALS
 
 MEGABYTE = 2**20
 MAX_FILE_BYTES = 2048 * MEGABYTE  # of a table or a JSON document, which are read whole

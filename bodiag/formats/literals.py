@@ -9,10 +9,10 @@ from typing import Any
 
 import orjson
 
+from bodiag.columns import INACTIVE
 from bodiag.errors import InputError
 from bodiag.formats.records import Collector, cells_of, flatten
 from bodiag.formats.table import Table
-from bodiag.run import INACTIVE
 
 _HOLDERS = re.compile(r"params?|parameters|hyperparam(eter)?s|hparams|config|summary|metrics|result|misc|vals", re.I)
 _START = re.compile(r"\{|OrderedDict\(")

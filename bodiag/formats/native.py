@@ -14,14 +14,16 @@ import numpy as np
 import orjson
 
 from bodiag import text
+from bodiag.columns import INACTIVE
 from bodiag.errors import InputError
 from bodiag.formats import spaces
 from bodiag.formats.history import History
 from bodiag.formats.records import Collector, cells_of, read_lines
 from bodiag.formats.settings import Settings, as_direction
 from bodiag.formats.tagged import decode, encode
-from bodiag.run import INACTIVE, Order, Run, Trial
+from bodiag.run import Order, Run
 from bodiag.space import Choice, Float, Int, Parameter
+from bodiag.trials import Trial
 
 VERSION = 1
 _KINDS: dict[str, Any] = {"Choice": Choice, "Float": Float, "Int": Int}

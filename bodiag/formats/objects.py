@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from bodiag.columns import Column
 from bodiag.errors import InputError
 from bodiag.formats import json_tables, optuna_trials, tabular
 from bodiag.formats.records import collect
 from bodiag.formats.settings import DIRECTIONS, Settings
 from bodiag.formats.table import Table
-from bodiag.run import Column, Order, Run
+from bodiag.run import Order, Run
 
 _SEARCH_ORDERS: dict[str, Order] = {"param_grid": "grid", "param_distributions": "random", "search_spaces": "search"}
 _HYPEROPT_STATES = {0: "waiting", 1: "running", 3: "failed", 4: "failed"}  # 2 is done, and then the result tells

@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from bodiag.columns import Column
 from bodiag.formats import limits, spaces
 from bodiag.formats.history import History, set_aside
 from bodiag.formats.records import collect, parse, spread
 from bodiag.formats.settings import DIRECTIONS, Settings, listed
-from bodiag.run import Column, Run
+from bodiag.run import Run
 from bodiag.space import Choice, Float, Int, Parameter, label_key
 
 STATES = {"RUNNING": "running", "COMPLETE": "complete", "PRUNED": "pruned", "FAIL": "failed", "WAITING": "waiting"}

@@ -11,8 +11,9 @@ from typing import Any, Literal, Self
 from bodiag.errors import InputError
 from bodiag.formats.native import Writer
 from bodiag.formats.settings import as_direction
-from bodiag.run import Run, Trial
+from bodiag.run import Run
 from bodiag.space import Space, is_number
+from bodiag.trials import Trial
 
 
 class Recorder:

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 import orjson
 
+from bodiag.columns import INACTIVE, Column, columns_of
 from bodiag.errors import InputError
 from bodiag.formats import limits
 from bodiag.formats.settings import Settings
-from bodiag.run import INACTIVE, Column, columns_of
 
 CUT_OFF = "The last line is cut off, and was left out."
 _BATCH = 2_000

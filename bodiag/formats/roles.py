@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
+from bodiag.columns import Column
 from bodiag.errors import InputError
 from bodiag.formats import names, ordering
 from bodiag.formats.dialects import Dialect, matching, short_name
-from bodiag.formats.ordering import distinct_rows
 from bodiag.formats.records import cells_of
 from bodiag.formats.table import Table
-from bodiag.run import Column
 from bodiag.space import Array, is_number
+from bodiag.structure.grids import distinct_rows
 
 _STATE_WORDS = {
     "complete": "complete completed finished done ok success successful succeeded terminated",

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from bodiag.columns import Column
 from bodiag.errors import InputError
-from bodiag.run import Column
 from bodiag.space import Choice, Parameter, Space, is_number
 
 

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from bodiag.columns import INACTIVE, Column
 from bodiag.formats import limits
 from bodiag.formats.cells import is_numeral, parse_cells, tidy
 from bodiag.formats.records import spread
-from bodiag.run import INACTIVE, Column
 from bodiag.space import is_number
 
 if TYPE_CHECKING:

@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 
+from bodiag.columns import Column
 from bodiag.formats import names, ordering
 from bodiag.formats.dialects import RAY, SKLEARN, matching
 from bodiag.formats.ordering import Rows
@@ -11,8 +12,9 @@ from bodiag.formats.records import cells_of
 from bodiag.formats.roles import Roles
 from bodiag.formats.settings import Settings
 from bodiag.formats.table import Table
-from bodiag.run import Column, Order, Run
+from bodiag.run import Order, Run
 from bodiag.space import Array
+from bodiag.structure.grids import is_grid
 
 
 def rows_in_order(
@@ -65,7 +67,7 @@ def order_of(run: Run, roles: Roles, known: bool, settings: Settings) -> Order:
     table, dialect = roles.table, roles.dialect
     halving = dialect is SKLEARN and run.budgets is not None
     first = run.take(run.budgets == np.nanmin(run.budgets)) if halving and run.budgets is not None else run
-    if ordering.is_grid([column.data for column in first.columns if column.name != "n_resources"]):
+    if is_grid([column.data for column in first.columns if column.name != "n_resources"]):
         settings.say(f"The {'first round covers' if halving else 'trials cover'} every combination of values: a grid.")
         return "grid"
     if halving:

@@ -5,6 +5,7 @@ import re
 
 import numpy as np
 
+from bodiag.columns import Column
 from bodiag.errors import InputError
 from bodiag.formats import export, literals, names
 from bodiag.formats.dialects import PLAIN, RAY, SKLEARN, Dialect, dialect_of, matching, short_name
@@ -14,7 +15,7 @@ from bodiag.formats.roles import Roles, objective_values
 from bodiag.formats.settings import Settings, listed
 from bodiag.formats.table import Table
 from bodiag.formats.table_order import order_of, rows_in_order
-from bodiag.run import Column, Direction, Order, Run
+from bodiag.run import Direction, Order, Run
 from bodiag.space import Array
 
 

@@ -26,13 +26,13 @@ class Standing:
 
 
 def standings(diagnosis: Diagnosis, name: str | None) -> list[Standing]:
-    run, layout = diagnosis.run, diagnosis.layout
+    run, encoded = diagnosis.run, diagnosis.encoded
 
     def standing(group: Group) -> Standing:
-        losses = run.losses[group.rows & layout.comparable]
-        early, late = (group.rows[rows].sum() / max(len(rows), 1) for rows in (layout.early, layout.late))
+        losses = run.losses[group.rows & encoded.comparable]
+        early, late = (group.rows[rows].sum() / max(len(rows), 1) for rows in (encoded.early, encoded.late))
         best = float(run.sign * losses.min()) if len(losses) else None
-        leads = bool(len(losses) and losses.min() == run.losses[layout.comparable].min())
+        leads = bool(len(losses) and losses.min() == run.losses[encoded.comparable].min())
         counts = int(group.rows.sum()), int(run.failed[group.rows].sum())
         return Standing(group.name, group.colour, *counts, early, late, best, leads)
 
@@ -82,9 +82,9 @@ def plot_early_late(diagnosis: Diagnosis, name: str | None) -> Chart:
     )
     chart.update_xaxes(range=[0, 1.2], tickvals=[0, 0.25, 0.5, 0.75, 1], tickformat=".0%")
     chart.update_layout(showlegend=False)
-    layout = diagnosis.layout
+    encoded = diagnosis.encoded
     caption = (
-        f"Pale bars are the first {len(layout.early):,} trials and solid ones the last {len(layout.late):,}; "
+        f"Pale bars are the first {len(encoded.early):,} trials and solid ones the last {len(encoded.late):,}; "
         "random search keeps the two alike."
     )
     return Chart("early-late", "Early against late", chart, caption)

@@ -6,11 +6,11 @@ import numpy as np
 import plotly.graph_objects as go
 
 from bodiag import text
-from bodiag.diagnostics import Diagnosis, Evidence
+from bodiag.diagnostics import Criterion, Diagnosis
+from bodiag.diagnostics.analysis import Analysis
+from bodiag.diagnostics.branch_coverage import other_branches, untried
 from bodiag.diagnostics.convergence import neighbourhoods
-from bodiag.diagnostics.rivals import rivals, untried
 from bodiag.diagnostics.stats import Mask
-from bodiag.diagnostics.survey import Survey
 from bodiag.plots import theme
 from bodiag.plots.axes import LossAxis, thin
 from bodiag.plots.theme import BAD, GOOD, MODEL, NEUTRAL, TARGET, WARN, Chart
@@ -23,14 +23,14 @@ def evidence_charts(diagnosis: Diagnosis) -> list[Chart]:
     """One chart for each test of the two verdicts, in their order. A chart's key is its test's `chart`."""
     charts = []
     for test in (*diagnosis.converges.tests, *diagnosis.correct.tests):
-        assert diagnosis.survey  # a run without results has no tests
-        title, figure, caption = _DRAW[test.chart](diagnosis.survey, diagnosis)
+        assert diagnosis.analysis  # a run without results has no tests
+        title, figure, caption = _DRAW[test.chart](diagnosis.analysis, diagnosis)
         _add_gauge(figure, test)
         charts.append(Chart(test.chart, title, figure, caption))
     return charts
 
 
-def _add_gauge(figure: go.Figure, test: Evidence) -> None:
+def _add_gauge(figure: go.Figure, test: Criterion) -> None:
     """A bar for the statistic and a tick for the threshold, in a strip above the figure."""
     good = test.rejected == (test.chart in ("gathering", "homing"))
     colour = GOOD if good else WARN if test.chart == "coverage" else BAD
@@ -76,9 +76,9 @@ def _add_level(figure: go.Figure, y: float, name: str, colour: str, x: Array, le
     )
 
 
-def _over_time(survey: Survey, scores: Array, name: str, levels: list[str]) -> go.Figure:
+def _over_time(analysis: Analysis, scores: Array, name: str, levels: list[str]) -> go.Figure:
     """A rank for each sampled trial, which stays level in random search."""
-    trials = survey.run.numbers[survey.layout.sample].astype(float)
+    trials = analysis.run.numbers[analysis.encoded.sample].astype(float)
     figure = theme.figure("Trial", name, yaxis={"tickvals": [0, 0.5, 1], "ticktext": levels})
     _add_points(figure, trials, scores, [("Trial", NEUTRAL, np.ones(len(trials), dtype=bool))])
     _add_average(figure, trials, scores, "Running average")
@@ -86,22 +86,22 @@ def _over_time(survey: Survey, scores: Array, name: str, levels: list[str]) -> g
     return figure
 
 
-def _gathering(survey: Survey, diagnosis: Diagnosis) -> Drawn:
-    figure = _over_time(survey, survey.layout.crowding, "Crowding", ["alone", "average", "crowded"])
+def _gathering(analysis: Analysis, diagnosis: Diagnosis) -> Drawn:
+    figure = _over_time(analysis, analysis.encoded.crowding, "Crowding", ["alone", "average", "crowded"])
     caption = "A trial is high when many others lie close to it; the blue line climbs in a run that converges."
     return "Do the trials gather?", figure, caption
 
 
-def _homing(survey: Survey, diagnosis: Diagnosis) -> Drawn:
-    scores = neighbourhoods(survey.run, survey.layout)
-    figure = _over_time(survey, scores, "Its neighbours' results", ["worst", "average", "best"])
+def _homing(analysis: Analysis, diagnosis: Diagnosis) -> Drawn:
+    scores = neighbourhoods(analysis.run, analysis.encoded)
+    figure = _over_time(analysis, scores, "Its neighbours' results", ["worst", "average", "best"])
     caption = "A trial is high when the trials around it did well; the blue line climbs in a run that learns."
     return "Do they move to better places?", figure, caption
 
 
-def _failures(survey: Survey, diagnosis: Diagnosis) -> Drawn:
-    rows = survey.layout.sample
-    trials, failed = survey.run.numbers[rows].astype(float), survey.run.failed[rows]
+def _failures(analysis: Analysis, diagnosis: Diagnosis) -> Drawn:
+    rows = analysis.encoded.sample
+    trials, failed = analysis.run.numbers[rows].astype(float), analysis.run.failed[rows]
     figure = theme.figure("Trial", "Share that fails", yaxis_tickformat=".0%")
     _add_points(figure, trials, failed.astype(float), [("Failed", BAD, failed), ("Did not fail", NEUTRAL, ~failed)])
     _add_average(figure, trials, failed.astype(float), "Running share")
@@ -112,28 +112,31 @@ def _failures(survey: Survey, diagnosis: Diagnosis) -> Drawn:
     )
 
 
-def _payoff(survey: Survey, diagnosis: Diagnosis) -> Drawn:
-    layout = survey.layout
-    place = np.argsort(np.argsort(survey.remoteness, kind="stable")) / len(layout.sample)
-    figure = theme.figure("Distance from where it gathers", f"Rank of {survey.run.objective}")
+def _payoff(analysis: Analysis, diagnosis: Diagnosis) -> Drawn:
+    encoded = analysis.encoded
+    place = np.argsort(np.argsort(analysis.remoteness, kind="stable")) / len(encoded.sample)
+    figure = theme.figure("Distance from where it gathers", f"Rank of {analysis.run.objective}")
     figure.update_xaxes(tickvals=[0, 1], ticktext=["nearest", "farthest"]).update_yaxes(
         tickvals=[0, 1], ticktext=["best", "worst"]
     )
     _add_points(
-        figure, place, layout.standing, [("Where it gathers", MODEL, survey.core), ("Elsewhere", NEUTRAL, ~survey.core)]
+        figure,
+        place,
+        encoded.loss_ranks,
+        [("Where it gathers", MODEL, analysis.core), ("Elsewhere", NEUTRAL, ~analysis.core)],
     )
     caption = "In a sound run the blue trials sit at the bottom left: it gathers where its results are best."
     return "Does it gather where results are good?", figure, caption
 
 
-def _values(survey: Survey, levels: list[tuple[str, float, str]]) -> go.Figure:
+def _values(analysis: Analysis, levels: list[tuple[str, float, str]]) -> go.Figure:
     """Each trial's value, inside or outside the settled region, with lines at the losses being compared."""
-    run = survey.run
+    run = analysis.run
     rows = np.flatnonzero(
-        survey.layout.comparable & thin((survey.losses == survey.lowest) | (survey.losses == survey.reached))
+        analysis.encoded.comparable & thin((analysis.losses == analysis.lowest) | (analysis.losses == analysis.reached))
     )
-    trials, inside = run.numbers[rows].astype(float), survey.inside[rows]
-    values = run.sign * survey.losses[rows]
+    trials, inside = run.numbers[rows].astype(float), analysis.inside[rows]
+    values = run.sign * analysis.losses[rows]
     marks = run.sign * np.array([loss for _, loss, _ in levels])
     axis = LossAxis.of(np.append(values, marks), run.sign)
     figure = theme.figure("Trial", run.objective, yaxis=axis.layout)
@@ -148,33 +151,40 @@ def _values(survey: Survey, levels: list[tuple[str, float, str]]) -> go.Figure:
     return figure
 
 
-def _better_seen(survey: Survey, diagnosis: Diagnosis) -> Drawn:
-    figure = _values(survey, [("best where it settled", survey.reached, MODEL)])
-    side = "below" if survey.run.sign > 0 else "above"
+def _better_seen(analysis: Analysis, diagnosis: Diagnosis) -> Drawn:
+    figure = _values(analysis, [("best where it settled", analysis.reached, MODEL)])
+    side = "below" if analysis.run.sign > 0 else "above"
     caption = f"A grey trial {side} the dashed line is better than anything that the run found where it settled."
     return "Did it see better elsewhere?", figure, caption
 
 
-def _shortfall(survey: Survey, diagnosis: Diagnosis) -> Drawn:
-    name, target = ("best known value", survey.best_known) if survey.optimum is None else ("optimum", survey.optimum)
+def _shortfall(analysis: Analysis, diagnosis: Diagnosis) -> Drawn:
+    name, target = (
+        ("best known value", analysis.best_known) if analysis.optimum is None else ("optimum", analysis.optimum)
+    )
     assert target is not None
-    figure = _values(survey, [("best where it settled", survey.reached, MODEL), (name, target, TARGET)])
+    figure = _values(analysis, [("best where it settled", analysis.reached, MODEL), (name, target, TARGET)])
     caption = f"The two dashed lines meet, or nearly so, if the place where it settled holds the {name}."
     return f"Did it reach the {name}?", figure, caption
 
 
-def _extra_trials(survey: Survey, diagnosis: Diagnosis) -> Drawn:
+def _extra_trials(analysis: Analysis, diagnosis: Diagnosis) -> Drawn:
     assert diagnosis.verification and diagnosis.verification.value is not None
-    extra = survey.run.sign * diagnosis.verification.value
-    figure = _values(survey, [("best where it settled", survey.to_beat, MODEL), ("best extra trial", extra, TARGET)])
-    side = "below" if survey.run.sign > 0 else "above"
+    extra = analysis.run.sign * diagnosis.verification.value
+    figure = _values(
+        analysis, [("best where it settled", analysis.to_beat, MODEL), ("best extra trial", extra, TARGET)]
+    )
+    side = "below" if analysis.run.sign > 0 else "above"
     caption = f"The run is wrong if the purple line, the best extra trial, lies clearly {side} the blue one."
     return "Did extra trials find better?", figure, caption
 
 
-def _coverage(survey: Survey, diagnosis: Diagnosis) -> Drawn:
-    bars = [(label.partition(" = ")[2], "never tried", 1.0) for label in untried(survey)]
-    bars += [(branch.value, text.count(int(branch.rows.sum()), "trial"), chance) for branch, chance in rivals(survey)]
+def _coverage(analysis: Analysis, diagnosis: Diagnosis) -> Drawn:
+    bars = [(label.partition(" = ")[2], "never tried", 1.0) for label in untried(analysis)]
+    bars += [
+        (branch.value, text.count(int(branch.rows.sum()), "trial"), chance)
+        for branch, chance in other_branches(analysis)
+    ]
     values, notes, chances = zip(*bars[:8], strict=True)
     figure = theme.figure("Chance that it hides a better value", xaxis={"range": [0, 1.15], "tickformat": ".0%"})
     figure.add_bar(
@@ -193,7 +203,7 @@ def _coverage(survey: Survey, diagnosis: Diagnosis) -> Drawn:
     return "Were the other branches tried enough?", figure, caption
 
 
-_DRAW: dict[str, Callable[[Survey, Diagnosis], Drawn]] = {
+_DRAW: dict[str, Callable[[Analysis, Diagnosis], Drawn]] = {
     "gathering": _gathering,
     "homing": _homing,
     "failures": _failures,

@@ -23,20 +23,20 @@ class Group:
 
 def splitter(diagnosis: Diagnosis) -> str | None:
     """The parameter to split by: the top-level choice, else the one whose late values differ most from its early."""
-    layout = diagnosis.layout
-    if layout.branch is not None or not diagnosis.run.columns:
-        return layout.branch
+    encoded = diagnosis.encoded
+    if encoded.branch is not None or not diagnosis.run.columns:
+        return encoded.branch
     return by_change(diagnosis)[0]
 
 
 def by_change(diagnosis: Diagnosis) -> list[str]:
     """The parameters, those whose values moved most between the early and the late trials first."""
-    layout, names = diagnosis.layout, diagnosis.run.parameters
+    encoded, names = diagnosis.encoded, diagnosis.run.parameters
 
     def shares(rows: NDArray[np.intp], j: int) -> NDArray[np.float64]:
-        return np.histogram(layout.unit[rows, j], bins=5, range=(0, 1))[0] / max(len(rows), 1)
+        return np.histogram(encoded.unit[rows, j], bins=5, range=(0, 1))[0] / max(len(rows), 1)
 
-    moved = [np.abs(shares(layout.late, j) - shares(layout.early, j)).sum() for j in range(len(names))]
+    moved = [np.abs(shares(encoded.late, j) - shares(encoded.early, j)).sum() for j in range(len(names))]
     return [names[j] for j in np.argsort(np.negative(moved), kind="stable")]
 
 
@@ -71,7 +71,7 @@ def _by_value(diagnosis: Diagnosis, name: str) -> list[Group]:
 
 def _by_range(diagnosis: Diagnosis, name: str) -> list[Group]:
     data = diagnosis.run.column(name).data
-    unit = diagnosis.layout.unit[:, diagnosis.run.parameters.index(name)]
+    unit = diagnosis.encoded.unit[:, diagnosis.run.parameters.index(name)]
     quarter = np.clip(np.floor(unit * len(RANGES)), 0, len(RANGES) - 1)
     return [
         Group(f"{text.number(data[rows].min(), 3)} to {text.number(data[rows].max(), 3)}", colour, rows)

@@ -31,7 +31,7 @@ def trial_axis(run: Run) -> tuple[NDArray[Any], str]:
 
 def phases(diagnosis: Diagnosis) -> list[Group]:
     """Warm-up in red and guided trials in blue; all grey where the order of trials tells nothing."""
-    run, warmup = diagnosis.run, diagnosis.layout.warmup
+    run, warmup = diagnosis.run, diagnosis.encoded.warmup
     if run.order != "search":
         return [Group("Trial", NEUTRAL, np.ones(len(run), dtype=bool))]
     if (run.phases != "").any():
@@ -77,7 +77,7 @@ def plot_histories(diagnoses: Mapping[str, Diagnosis], title: str) -> Chart:
     )
     for column, diagnosis in enumerate(diagnoses.values(), 1):
         history = _History(diagnosis, axis)
-        chart.add_traces(history.traces(diagnosis.layout.branch), rows=1, cols=column)
+        chart.add_traces(history.traces(diagnosis.encoded.branch), rows=1, cols=column)
     _one_legend(chart)
     chart.update_xaxes(title_text=history.x_title).update_yaxes(**axis.layout)
     chart.update_yaxes(title_text=label(diagnosis.run.objective), col=1)
@@ -101,7 +101,7 @@ class _History:
     def __init__(self, diagnosis: Diagnosis, axis: LossAxis) -> None:
         self.diagnosis, self.run, self.axis = diagnosis, diagnosis.run, axis
         self.x, self.x_title = trial_axis(self.run)
-        self.comparable = diagnosis.layout.comparable
+        self.comparable = diagnosis.encoded.comparable
         losses = np.where(self.comparable, self.run.losses, np.inf)
         self.records = losses < np.minimum.accumulate(np.append(np.inf, losses))[:-1]
         keep = self.run.failed | _spread(self.records)

@@ -123,7 +123,7 @@ def plot_skill(replay: Replay, trial: int) -> Chart:
 
 
 def plot_place(diagnosis: Diagnosis, trial: int) -> Chart:
-    chart = plot_history(diagnosis, by=diagnosis.layout.branch).figure.add_vline(
+    chart = plot_history(diagnosis, by=diagnosis.encoded.branch).figure.add_vline(
         trial, line={"color": BAD, "dash": "dot"}
     )
     return Chart("place", "Where this is in the run", chart, "Each dot is a trial, and the dotted line is this step.")

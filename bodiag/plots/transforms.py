@@ -20,14 +20,14 @@ def transform_name(transform: str | None) -> str:
 
 def plot_transformed(diagnosis: Diagnosis) -> Chart:
     """The run's losses under each transform. The axes are linear on purpose: that is how a surrogate sees them."""
-    run, usable = diagnosis.run, diagnosis.layout.comparable
+    run, usable = diagnosis.run, diagnosis.encoded.comparable
     x, x_title = trial_axis(run)
     chart = panels([transform_name(transform) for transform in TRANSFORMS], len(TRANSFORMS), height=260)
     losses = run.losses[usable]
     shown = thin(losses == losses.min(initial=float("inf")), most=1000)
     for column, transform in enumerate(TRANSFORMS.values(), 1):
         heights = transform(losses) if len(losses) else losses
-        for group in groups(diagnosis, diagnosis.layout.branch):
+        for group in groups(diagnosis, diagnosis.encoded.branch):
             rows = group.rows[usable] & shown
             marker = {"color": group.colour, "size": 7 if len(run) < 600 else 4, "opacity": 0.8}
             dots = markers(x[usable][rows], heights[rows], marker=marker, name=label(group.name))

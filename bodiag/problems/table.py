@@ -9,11 +9,12 @@ from typing import Any
 
 import numpy as np
 
+from bodiag.columns import Column
 from bodiag.errors import InputError
 from bodiag.formats import load
 from bodiag.problems.base import Problem
 from bodiag.problems.lookup import Result, key, lookup_problem
-from bodiag.run import Column, Run
+from bodiag.run import Run
 from bodiag.space import Choice, Float, Int, Parameter, Space
 
 MIN_COVERAGE = 0.1  # below this share of its grid, a search of the table would be little but failed trials

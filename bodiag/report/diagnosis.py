@@ -12,7 +12,7 @@ from bodiag.report.render import render
 
 def overview_charts(diagnosis: Diagnosis) -> list[Chart]:
     """The run at a glance, before any test."""
-    branches = diagnosis.layout.branch is not None and diagnosis.run.order == "search"
+    branches = diagnosis.encoded.branch is not None and diagnosis.run.order == "search"
     return [plot_history(diagnosis), *([plot_shares(diagnosis)] if branches else [])]
 
 

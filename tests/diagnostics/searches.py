@@ -7,7 +7,7 @@ import numpy as np
 
 import bodiag
 from bodiag import Choice, Float, Problem, Run, Space
-from bodiag.run import Trial
+from bodiag.trials import Trial
 
 SQUARE = Space(Float("x", 0, 1), Float("y", 0, 1))
 

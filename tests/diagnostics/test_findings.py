@@ -7,7 +7,7 @@ import pytest
 import bodiag
 from bodiag import Float, Run, Space
 from bodiag.diagnostics import diversity
-from bodiag.run import Trial
+from bodiag.trials import Trial
 from tests.diagnostics.searches import SQUARE, bowl, closing_in, codes, run_of, stays_easy, two_branches, uniform
 
 

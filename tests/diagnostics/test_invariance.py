@@ -8,9 +8,10 @@ import pytest
 
 import bodiag
 from bodiag import Float, Run, Space
+from bodiag.columns import Column
 from bodiag.diagnostics import suggestions
 from bodiag.plots.evidence import evidence_charts
-from bodiag.run import Column, Trial
+from bodiag.trials import Trial
 from tests.diagnostics.searches import bare, bowl, closing_in, run_of, uniform
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")

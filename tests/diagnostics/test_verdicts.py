@@ -9,7 +9,7 @@ from scipy.stats import qmc
 import bodiag
 from bodiag import InputError, Run, diagnose
 from bodiag.diagnostics.stats import clustering, trend
-from bodiag.run import Trial
+from bodiag.trials import Trial
 from tests.diagnostics.searches import answers, bare, bowl, closing_in, run_of, stays_easy, two_branches, uniform
 
 
@@ -130,7 +130,7 @@ def test_promotions_to_higher_budgets_are_not_convergence():
     diagnosis = diagnose(Run.of(trials, budgets=budgets))
     assert diagnosis.converges.answer == "no"
     assert diagnosis.best.value == 3 + bowl(rounds[-1][0])
-    assert diagnosis.layout.comparable.sum() == 3
+    assert diagnosis.encoded.comparable.sum() == 3
 
 
 def test_best_is_the_best_mean_over_seeds():
@@ -141,10 +141,10 @@ def test_best_is_the_best_mean_over_seeds():
 
 def test_what_a_plain_table_leaves_unsaid_is_inferred_and_shown():
     diagnosis = diagnose(bare(bodiag.optimize("digits", "tpe", seed=0)))
-    layout, said = diagnosis.layout, " ".join(diagnosis.inferred)
-    assert (layout.branch, layout.branches) == ("classifier", True)
-    assert layout.log[diagnosis.run.parameters.index("logistic_C")]
-    assert layout.warmup[0] and not layout.warmup[60:].any()
+    encoded, said = diagnosis.encoded, " ".join(diagnosis.inferred)
+    assert (encoded.branch, encoded.branches) == ("classifier", True)
+    assert encoded.log[diagnosis.run.parameters.index("logistic_C")]
+    assert encoded.warmup[0] and not encoded.warmup[60:].any()
     assert all(words in said for words in ("Bounds", "log scale", "classifier decides", "warm-up"))
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from bodiag import Choice, Float, Problem, Run, Space
-from bodiag.run import Trial
+from bodiag.trials import Trial
 
 SPACE = Space(Float("x", -1, 1))
 BOWL = Problem(SPACE, lambda config: config["x"] ** 2, optimum=0, name="bowl")

@@ -6,7 +6,7 @@ import math
 import numpy as np
 
 from bodiag import Choice, Float, Int, Run, Space
-from bodiag.run import Trial
+from bodiag.trials import Trial
 
 
 def full_run():

@@ -16,7 +16,7 @@ import pytest
 import bodiag
 from bodiag import InputError, Recorder, Run
 from bodiag.formats import Ambiguous, dumps, export_csv, load_upload, to_csv
-from bodiag.run import Trial
+from bodiag.trials import Trial
 from tests.formats.runs import contents, full_run
 
 VERSION_1 = Path(__file__).parent / "fixtures" / "version-1.jsonl"

@@ -33,7 +33,7 @@ def test_panels_and_histograms_account_for_their_trials(digits):
     dots = [trace for trace in plot_history_by(digits, "classifier").figure.data if trace.mode == "markers"]
     assert sorted(x for trace in dots for x in trace.x) == list(range(100))
     early, late = plot_parameters(digits, ["classifier"]).figure.data
-    assert (early.y.sum(), late.y.sum()) == (len(digits.layout.early), len(digits.layout.late))
+    assert (early.y.sum(), late.y.sum()) == (len(digits.encoded.early), len(digits.encoded.late))
 
 
 def test_shares_add_up_and_standings_match_the_trials(digits):

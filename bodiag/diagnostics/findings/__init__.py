@@ -1,13 +1,13 @@
 """Findings: causes, each with its numbers and a fix.
 
-A finding is a module here with a function `find(survey, tests)` that returns a `Finding` or None. `tests` holds the
+A finding is a module here with a function `find(analysis, tests)` that returns a `Finding` or None. `tests` holds the
 rejected tests of the second verdict by their chart's key.
 """
 
 from importlib import import_module
 
+from bodiag.diagnostics.analysis import Analysis
 from bodiag.diagnostics.results import Finding, Verdict
-from bodiag.diagnostics.survey import Survey
 
 #: Module names, the most important first.
 FINDINGS = (
@@ -30,8 +30,8 @@ FINDINGS = (
 )
 
 
-def find_all(survey: Survey, correct: Verdict) -> tuple[Finding, ...]:
+def find_all(analysis: Analysis, correct: Verdict) -> tuple[Finding, ...]:
     """Every finding that applies, in order of importance."""
     tests = {test.chart: test for test in correct.tests if test.rejected and correct.answer in ("no", "doubtful")}
-    found = (import_module(f"{__name__}.{name}").find(survey, tests) for name in FINDINGS)
+    found = (import_module(f"{__name__}.{name}").find(analysis, tests) for name in FINDINGS)
     return tuple(finding for finding in found if finding)

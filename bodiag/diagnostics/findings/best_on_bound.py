@@ -3,30 +3,30 @@
 import numpy as np
 
 from bodiag import text
+from bodiag.diagnostics.analysis import Analysis
 from bodiag.diagnostics.findings.fixes import Tests
 from bodiag.diagnostics.inferred import listed
 from bodiag.diagnostics.results import Finding
 from bodiag.diagnostics.stats import share_below
-from bodiag.diagnostics.survey import Survey
 from bodiag.space import Array
 
 EDGE = 0.02  # of the range: the best trial is this close to a bound
 NEAR = 0.1  # and most of the next best are this close
 
 
-def find(survey: Survey, tests: Tests) -> Finding | None:
-    layout = survey.layout
-    if survey.optimum is not None and survey.lowest - survey.optimum <= survey.tolerance:
+def find(analysis: Analysis, tests: Tests) -> Finding | None:
+    encoded = analysis.encoded
+    if analysis.optimum is not None and analysis.lowest - analysis.optimum <= analysis.tolerance:
         return None
     pressed = []
-    for j in np.flatnonzero(np.abs(layout.unit[survey.best.row] - 0.5) >= 0.5 - EDGE).tolist():
-        axis, top = layout.axes[j], layout.unit[survey.best.row, j] > 0.5
+    for j in np.flatnonzero(np.abs(encoded.unit[analysis.best.row] - 0.5) >= 0.5 - EDGE).tolist():
+        axis, top = encoded.axes[j], encoded.unit[analysis.best.row, j] > 0.5
         bound = axis.high if top else axis.low
-        if axis.categorical or not axis.varies or j in layout.parents.values() or _natural(bound, top, axis.low):
+        if axis.categorical or not axis.varies or j in encoded.parents.values() or _natural(bound, top, axis.low):
             continue
-        away = np.abs(layout.unit[layout.sample, j] - top)
-        known = ~np.isnan(away + layout.standing)
-        if len(set(away[known].tolist())) > 2 and _leans(away[known], layout.standing[known]):
+        away = np.abs(encoded.unit[encoded.sample, j] - top)
+        known = ~np.isnan(away + encoded.loss_ranks)
+        if len(set(away[known].tolist())) > 2 and _leans(away[known], encoded.loss_ranks[known]):
             pressed.append(f"{axis.name} at its {'upper' if top else 'lower'} end ({text.number(bound)})")
     if not pressed or tests.keys() & {"payoff", "failures"}:
         return None
@@ -39,8 +39,8 @@ def _natural(bound: float, top: bool, low: float) -> bool:
     return bound == 0 or (bound == 1 and (not top or low >= 0))
 
 
-def _leans(away: Array, standing: Array) -> bool:
+def _leans(away: Array, loss_ranks: Array) -> bool:
     """Most of the five best trials are near the bound, and trials near it beat the others."""
     near = away <= NEAR
-    leaders = near[np.argsort(standing, kind="stable")[:5]]
-    return bool(leaders.sum() >= 4 and (~near).sum() >= 5 and share_below(standing[near], standing[~near]) > 0.7)
+    leaders = near[np.argsort(loss_ranks, kind="stable")[:5]]
+    return bool(leaders.sum() >= 4 and (~near).sum() >= 5 and share_below(loss_ranks[near], loss_ranks[~near]) > 0.7)

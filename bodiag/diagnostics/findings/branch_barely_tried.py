@@ -1,20 +1,20 @@
 """A branch had too few trials to be ruled out."""
 
 from bodiag import text
-from bodiag.diagnostics import rivals
+from bodiag.diagnostics import branch_coverage
+from bodiag.diagnostics.analysis import Analysis
 from bodiag.diagnostics.correctness import too_little
 from bodiag.diagnostics.findings.fixes import Tests, warmup_option
 from bodiag.diagnostics.results import Finding
-from bodiag.diagnostics.survey import Survey
 
 
-def find(survey: Survey, tests: Tests) -> Finding | None:
+def find(analysis: Analysis, tests: Tests) -> Finding | None:
     if set(tests) - {"shortfall"} != {"coverage"}:
         return None
-    ranked = rivals.rivals(survey)
-    doubts = [f"{label} was never tried" for label in rivals.untried(survey)]
+    ranked = branch_coverage.other_branches(analysis)
+    doubts = [f"{label} was never tried" for label in branch_coverage.untried(analysis)]
     doubts += [
-        f"{too_little(branch, survey)}, with {text.count(branch.parameters, 'parameter')} to tune"
+        f"{too_little(branch, analysis)}, with {text.count(branch.parameters, 'parameter')} to tune"
         for branch, chance in ranked
         if chance >= ranked[0][1] / 2
     ]
@@ -22,5 +22,5 @@ def find(survey: Survey, tests: Tests) -> Finding | None:
         "branch-barely-tried",
         "A branch was too little tried",
         "; ".join(doubts[:3]) + ".",
-        f"Verify the run, or try the suggestions. Next time, use a longer warm-up{warmup_option(survey.run)}.",
+        f"Verify the run, or try the suggestions. Next time, use a longer warm-up{warmup_option(analysis.run)}.",
     )

@@ -1,14 +1,14 @@
 """Every configuration gives the same value."""
 
+from bodiag.diagnostics.analysis import Analysis
 from bodiag.diagnostics.findings.fixes import Tests
 from bodiag.diagnostics.results import Finding
-from bodiag.diagnostics.survey import Survey
 
 
-def find(survey: Survey, tests: Tests) -> Finding | None:
-    if not survey.flat:
+def find(analysis: Analysis, tests: Tests) -> Finding | None:
+    if not analysis.flat:
         return None
-    count, value = int(survey.layout.comparable.sum()), survey.show(survey.lowest)
+    count, value = int(analysis.encoded.comparable.sum()), analysis.show(analysis.lowest)
     return Finding(
         "constant-loss",
         "The result never changes",

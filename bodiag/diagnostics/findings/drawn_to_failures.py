@@ -1,9 +1,9 @@
 """The search keeps going where trials fail."""
 
+from bodiag.diagnostics.analysis import Analysis
 from bodiag.diagnostics.findings.fixes import Tests, tool
 from bodiag.diagnostics.results import Finding
 from bodiag.diagnostics.stats import trend
-from bodiag.diagnostics.survey import Survey
 
 _FIXES = {
     "optuna": "Return a very bad value, such as infinity, for a failed trial: Optuna's samplers never see failures.",
@@ -11,12 +11,12 @@ _FIXES = {
 }
 
 
-def find(survey: Survey, tests: Tests) -> Finding | None:
-    run, layout = survey.run, survey.layout
-    failed = run.failed[layout.sample]
-    if not survey.converged or failed.sum() < 5:
+def find(analysis: Analysis, tests: Tests) -> Finding | None:
+    run, encoded = analysis.run, analysis.encoded
+    failed = run.failed[encoded.sample]
+    if not analysis.converged or failed.sum() < 5:
         return None
-    first, late = failed[:10].mean(), run.failed[layout.late].mean()
+    first, late = failed[:10].mean(), run.failed[encoded.late].mean()
     if "failures" not in tests and not (late > max(first, 0.3) and trend(failed.astype(float)) > 2.6):
         return None
     fix = _FIXES.get(tool(run), "Report a failed trial as a very bad result, so that the optimiser learns to avoid it.")

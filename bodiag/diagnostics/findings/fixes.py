@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping
 
-from bodiag.diagnostics.results import Evidence
+from bodiag.diagnostics.results import Criterion
 from bodiag.run import Run
 
-Tests = Mapping[str, Evidence]
+Tests = Mapping[str, Criterion]
 SWARMS = ("pso", "pso-plain", "qpso")
 _WARMUP = {
     "smac": "min_points_in_model",

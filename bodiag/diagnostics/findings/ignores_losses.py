@@ -2,20 +2,20 @@
 
 import numpy as np
 
+from bodiag.diagnostics.analysis import Analysis
 from bodiag.diagnostics.faults import backwards
 from bodiag.diagnostics.findings.fixes import Tests, explore_more
 from bodiag.diagnostics.results import Finding
 from bodiag.diagnostics.stats import quantile
-from bodiag.diagnostics.survey import Survey
 from bodiag.generators.registry import GENERATORS
 
 
-def find(survey: Survey, tests: Tests) -> Finding | None:
-    built_in = survey.run.generator in GENERATORS  # these are always told the right results
-    if "payoff" not in tests or backwards(survey) or ("better-seen" in tests and built_in):
+def find(analysis: Analysis, tests: Tests) -> Finding | None:
+    built_in = analysis.run.generator in GENERATORS  # these are always told the right results
+    if "payoff" not in tests or backwards(analysis) or ("better-seen" in tests and built_in):
         return None
-    standing = survey.layout.standing[survey.core]
-    beaten = quantile(standing[~np.isnan(standing)])
+    loss_ranks = analysis.encoded.loss_ranks[analysis.core]
+    beaten = quantile(loss_ranks[~np.isnan(loss_ranks)])
     fix = (
         "Check that each result is told to the optimiser with its own configuration, and that noise does not drown it."
     )
@@ -23,5 +23,5 @@ def find(survey: Survey, tests: Tests) -> Finding | None:
         "ignores-losses",
         "It gathers where results are not its best",
         f"The typical trial where it gathers is worse than {beaten:.0%} of all trials; about 15% is sound.",
-        explore_more(survey.run) if built_in else fix,
+        explore_more(analysis.run) if built_in else fix,
     )

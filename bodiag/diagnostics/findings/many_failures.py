@@ -1,14 +1,14 @@
 """A large share of the trials gave no result."""
 
+from bodiag.diagnostics.analysis import Analysis
 from bodiag.diagnostics.findings.fixes import Tests
 from bodiag.diagnostics.results import Finding
-from bodiag.diagnostics.survey import Survey
 
 SHARE = 0.25
 
 
-def find(survey: Survey, tests: Tests) -> Finding | None:
-    run = survey.run
+def find(analysis: Analysis, tests: Tests) -> Finding | None:
+    run = analysis.run
     if run.failed.mean() < SHARE or run.failed.sum() < 5 or "failures" in tests:
         return None
     message = f"{run.failed.sum():,} of {len(run):,} trials failed or gave no finite value."

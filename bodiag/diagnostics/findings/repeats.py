@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from bodiag.diagnostics.analysis import Analysis
+from bodiag.diagnostics.encoding import config_numbers
 from bodiag.diagnostics.findings.fixes import Tests, tool
-from bodiag.diagnostics.layout import config_numbers
 from bodiag.diagnostics.results import Finding
-from bodiag.diagnostics.survey import Survey
 
 SHARE = 0.25
 _FIXES = {
@@ -13,12 +13,12 @@ _FIXES = {
 }
 
 
-def find(survey: Survey, tests: Tests) -> Finding | None:
-    run, layout = survey.run, survey.layout
-    if not np.count_nonzero(layout.pairs == 0) > len(layout.pairs) or layout.configs is not None:
+def find(analysis: Analysis, tests: Tests) -> Finding | None:
+    run, encoded = analysis.run, analysis.encoded
+    if not np.count_nonzero(encoded.pairs == 0) > len(encoded.pairs) or encoded.configs is not None:
         return None
-    counts = np.bincount(config_numbers(layout.unit[layout.proposals]))
-    total, again = len(layout.proposals), len(layout.proposals) - len(counts)
+    counts = np.bincount(config_numbers(encoded.unit[encoded.proposals]))
+    total, again = len(encoded.proposals), len(encoded.proposals) - len(counts)
     if again < max(SHARE * total, 5):
         return None
     fix = (

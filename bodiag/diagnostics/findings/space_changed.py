@@ -2,26 +2,26 @@
 
 import numpy as np
 
+from bodiag.diagnostics.analysis import Analysis
 from bodiag.diagnostics.findings.fixes import Tests
 from bodiag.diagnostics.inferred import listed
 from bodiag.diagnostics.results import Finding
-from bodiag.diagnostics.survey import Survey
 
 STRETCH = 8  # trials that must lie on each side of the change
 
 
-def find(survey: Survey, tests: Tests) -> Finding | None:
-    layout = survey.layout
-    if survey.order != "search":
+def find(analysis: Analysis, tests: Tests) -> Finding | None:
+    encoded = analysis.encoded
+    if analysis.order != "search":
         return None
-    active = ~np.isnan(layout.unit[layout.sample])
+    active = ~np.isnan(encoded.unit[encoded.sample])
     switches = active[1:] != active[:-1]
     counts = active.sum(axis=0)
     stepped = (np.minimum(counts, len(active) - counts) >= STRETCH) & (switches.sum(axis=0) <= 2)
-    if not (changed := [j for j in np.flatnonzero(stepped).tolist() if j not in layout.parents]):
+    if not (changed := [j for j in np.flatnonzero(stepped).tolist() if j not in encoded.parents]):
         return None
-    trial = survey.run.numbers[layout.sample[switches[:, changed].any(axis=1).argmax() + 1]]
-    names = listed([layout.axes[j].name for j in changed], 4)
+    trial = analysis.run.numbers[encoded.sample[switches[:, changed].any(axis=1).argmax() + 1]]
+    names = listed([encoded.axes[j].name for j in changed], 4)
     return Finding(
         "space-changed",
         "The search was edited in mid-run",

@@ -1,9 +1,9 @@
 """A swarm has stopped improving, or its particles have merged."""
 
 from bodiag.diagnostics.advice import last_change
+from bodiag.diagnostics.analysis import Analysis
 from bodiag.diagnostics.findings.fixes import Tests, tool
 from bodiag.diagnostics.results import Finding
-from bodiag.diagnostics.survey import Survey
 from bodiag.diagnostics.swarm import diversity
 
 MERGED = 0.02  # of a uniform swarm's diversity
@@ -14,17 +14,17 @@ _FIXES = {
 }
 
 
-def find(survey: Survey, tests: Tests) -> Finding | None:
-    run = survey.run
+def find(analysis: Analysis, tests: Tests) -> Finding | None:
+    run = analysis.run
     if "iteration" not in run.notes or (
-        survey.optimum is not None and survey.lowest - survey.optimum <= survey.tolerance
+        analysis.optimum is not None and analysis.lowest - analysis.optimum <= analysis.tolerance
     ):
         return None
-    iterations, spread = diversity(run, survey.layout.unit)
+    iterations, spread = diversity(run, analysis.encoded.unit)
     if len(iterations) < 10:
         return None
     fix = _FIXES.get(tool(run), "Use more particles or a higher inertia, or restart the swarm.")
-    gained = run.notes["iteration"][last_change(survey)]
+    gained = run.notes["iteration"][last_change(analysis)]
     idle = f"The best value has hardly changed since iteration {gained:.0f} of {iterations[-1]:.0f}"
     if (left := spread[len(spread) * 2 // 3 :].max()) < MERGED:
         message = f"In the last third, the particles keep at most {left:.1%} of a uniform swarm's spread. {idle}."

@@ -3,21 +3,21 @@
 import numpy as np
 
 from bodiag import text
+from bodiag.diagnostics.analysis import Analysis
 from bodiag.diagnostics.findings.fixes import Tests, tool
 from bodiag.diagnostics.results import Finding
-from bodiag.diagnostics.survey import Survey
 
 BOTTOM = 0.05  # of the range
 _FIXES = {"optuna": "Pass log=True when suggesting {}.", "hyperopt": "Use hp.loguniform for {}."}
 
 
-def find(survey: Survey, tests: Tests) -> Finding | None:
-    layout = survey.layout
-    best = layout.sample[np.argsort(layout.standing, kind="stable")[: max(5, len(layout.sample) // 10)]]
-    for j, axis in enumerate(layout.axes if len(layout.sample) >= 20 else ()):
+def find(analysis: Analysis, tests: Tests) -> Finding | None:
+    encoded = analysis.encoded
+    best = encoded.sample[np.argsort(encoded.loss_ranks, kind="stable")[: max(5, len(encoded.sample) // 10)]]
+    for j, axis in enumerate(encoded.axes if len(encoded.sample) >= 20 else ()):
         if axis.categorical or axis.log or axis.levels is not None or not 0 < 100 * axis.low <= axis.high:
             continue
-        places = layout.unit[best, j]
+        places = encoded.unit[best, j]
         if (low := np.count_nonzero(places < BOTTOM)) >= 0.75 * len(best):
             name, span = axis.name, f"{text.number(axis.low)} to {text.number(axis.high)}"
             return Finding(
@@ -25,6 +25,6 @@ def find(survey: Survey, tests: Tests) -> Finding | None:
                 "A range wants a log scale",
                 f"{name} is searched evenly from {span}, but {low} of the {len(best)} best trials lie in the lowest "
                 f"{BOTTOM:.0%} of that range.",
-                _FIXES.get(tool(survey.run), "Search {} on a log scale (log=True).").format(name),
+                _FIXES.get(tool(analysis.run), "Search {} on a log scale (log=True).").format(name),
             )
     return None

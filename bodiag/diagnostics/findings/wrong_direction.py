@@ -1,10 +1,10 @@
 """The search moves toward worse values."""
 
+from bodiag.diagnostics.analysis import Analysis
 from bodiag.diagnostics.faults import backwards
 from bodiag.diagnostics.findings.fixes import Tests, tool
 from bodiag.diagnostics.results import Finding
 from bodiag.diagnostics.stats import share_below
-from bodiag.diagnostics.survey import Survey
 
 _FIXES = {
     "optuna": "Check the direction given to create_study, and the sign of the value that the objective returns.",
@@ -14,12 +14,12 @@ _FIXES = {
 }
 
 
-def find(survey: Survey, tests: Tests) -> Finding | None:
-    if "payoff" not in tests or not backwards(survey):
+def find(analysis: Analysis, tests: Tests) -> Finding | None:
+    if "payoff" not in tests or not backwards(analysis):
         return None
-    run, standing = survey.run, survey.layout.standing
-    standing = standing[standing >= 0]
-    worse = share_below(standing[:10], standing[len(standing) // 2 :])
+    run, loss_ranks = analysis.run, analysis.encoded.loss_ranks
+    loss_ranks = loss_ranks[loss_ranks >= 0]
+    worse = share_below(loss_ranks[:10], loss_ranks[len(loss_ranks) // 2 :])
     other = "maximised" if run.direction == "minimize" else "minimised"
     fix = _FIXES.get(tool(run), "Check the sign of the value that the optimiser is told, and its direction.")
     return Finding(

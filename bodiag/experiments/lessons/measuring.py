@@ -67,7 +67,7 @@ class Sketch(Record):
         if "iteration" in run.notes:
             step = int(np.sum(run.notes["iteration"] == run.notes["iteration"][0])) if step > 1 else 1
         losses = np.fmin.reduceat(run.losses, np.arange(0, len(run), step))
-        column = run.column(found.layout.branch) if found.layout.branch and step == 1 else None
+        column = run.column(found.encoded.branch) if found.encoded.branch and step == 1 else None
         return cls(
             losses=[_rounded(loss, 4) for loss in losses],
             step=step,

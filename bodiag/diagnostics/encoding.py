@@ -15,7 +15,7 @@ LATE = 0.3  # the share of the run that counts as late, and as early
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Layout:
+class EncodedRun:
     """Arrays have a row per trial of the run, and a column per parameter in the order of `run.columns`."""
 
     unit: Array  # each parameter on [0, 1] on its own scale; NaN where inactive
@@ -36,7 +36,7 @@ class Layout:
     sample: Rows  # the proposals that the pairwise tests use. The arrays below have a row for each.
     pairs: Distances
     crowding: Array  # 0 is the loneliest trial, 1 the most crowded
-    standing: Array  # the loss's rank within its own budget: 0 is the best, 1 the worst, NaN if not completed
+    loss_ranks: Array  # the loss's rank within its own budget: 0 is the best, 1 the worst, NaN if not completed
 
 
 def unit_cube(run: Run) -> tuple[tuple[Axis, ...], Array]:
@@ -49,7 +49,7 @@ def unit_cube(run: Run) -> tuple[tuple[Axis, ...], Array]:
     return tuple(axes), unit
 
 
-def lay_out(run: Run) -> Layout:
+def encode_run(run: Run) -> EncodedRun:
     """Place a run's trials. Work on pairs of trials uses a sample, so that time grows only with the run's length."""
     axes, unit = unit_cube(run)
     categorical = np.array([axis.categorical for axis in axes], dtype=bool)
@@ -64,9 +64,9 @@ def lay_out(run: Run) -> Layout:
     wider = sample_of(proposals, 1000)
     choices = conditions.choices_of(unit[wider], axes)
     parents = conditions.parents_of(run, unit[wider], choices)
-    top = conditions.top_choice(unit[wider], axes, choices, parents, _standing(run, wider))
+    top = conditions.top_choice(unit[wider], axes, choices, parents, _loss_ranks(run, wider))
     part = round(LATE * len(proposals))
-    return Layout(
+    return EncodedRun(
         unit=unit,
         axes=axes,
         log=np.array([axis.log for axis in axes], dtype=bool),
@@ -83,7 +83,7 @@ def lay_out(run: Run) -> Layout:
         sample=sample,
         pairs=pairs,
         crowding=crowded,
-        standing=_standing(run, sample),
+        loss_ranks=_loss_ranks(run, sample),
     )
 
 
@@ -92,12 +92,12 @@ def records_phases(run: Run) -> bool:
     return bool((run.phases != "").any())
 
 
-def infer_warmup(layout: Layout) -> Mask:
+def infer_warmup(encoded: EncodedRun) -> Mask:
     """The trials before the step that best splits lonely trials from crowded ones, within the first half."""
-    count = len(layout.sample)
+    count = len(encoded.sample)
     before = np.arange(1, count // 2 + 1)
-    step = np.cumsum(0.5 - layout.crowding)[: len(before)] / np.sqrt(before * (count - before))
-    return np.arange(len(layout.unit)) <= layout.sample[int(step.argmax())]
+    step = np.cumsum(0.5 - encoded.crowding)[: len(before)] / np.sqrt(before * (count - before))
+    return np.arange(len(encoded.unit)) <= encoded.sample[int(step.argmax())]
 
 
 def config_numbers(unit: Array) -> Rows:
@@ -117,16 +117,17 @@ def _proposals(run: Run, unit: Array, configs: Rows | None) -> Rows:
 
 
 def _comparable(run: Run) -> Mask:
-    if run.budgets is None or not np.isfinite(run.budgets[run.completed]).any():
-        return run.completed
-    return np.asarray(run.completed & (run.budgets == np.nanmax(run.budgets[run.completed])))
+    usable = run.completed & run.feasible
+    if run.budgets is None or not np.isfinite(run.budgets[usable]).any():
+        return usable
+    return np.asarray(usable & (run.budgets == np.nanmax(run.budgets[usable])))
 
 
-def _standing(run: Run, rows: Rows) -> Array:
+def _loss_ranks(run: Run, rows: Rows) -> Array:
     losses = run.losses[rows]
     budgets = np.zeros(len(rows)) if run.budgets is None else np.nan_to_num(run.budgets[rows], nan=-1)
-    standing = np.full(len(rows), np.nan)
+    loss_ranks = np.full(len(rows), np.nan)
     for budget in set(budgets.tolist()):
         equals = (budgets == budget) & ~np.isnan(losses)
-        standing[equals] = ranks(losses[equals])
-    return standing
+        loss_ranks[equals] = ranks(losses[equals])
+    return loss_ranks

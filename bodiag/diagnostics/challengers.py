@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bodiag.diagnostics.analysis import TOLERANCE, Analysis
 from bodiag.diagnostics.conditions import MAX_BRANCHES
 from bodiag.diagnostics.crowding import distances
 from bodiag.diagnostics.stats import Mask
-from bodiag.diagnostics.survey import TOLERANCE, Survey
 from bodiag.space import Array, Config, Space
 
 CANDIDATES = 400
@@ -31,22 +31,22 @@ class _Field:
     proposal: _Proposal | None = None
 
 
-class Prospector:
+class ChallengerSearch:
     """Ask and tell. Each branch has a Gaussian process, and the point likeliest to win clearly is tried next."""
 
-    def __init__(self, survey: Survey, space: Space, seed: int) -> None:
-        run, layout = survey.run, survey.layout
+    def __init__(self, analysis: Analysis, space: Space, seed: int) -> None:
+        run, encoded = analysis.run, analysis.encoded
         self.space, self.rng = space, np.random.default_rng(seed)
-        self.base, self.gap, self.radius = survey.to_beat, survey.gap or 1.0, survey.radius
-        centre = run.config(survey.centre)
+        self.base, self.gap, self.radius = analysis.to_beat, analysis.gap or 1.0, analysis.radius
+        centre = run.config(analysis.centre)
         self.centre = self._encode([centre] if self._fits(centre) else [])
-        column = space.index.get(layout.branch or "") if layout.branches and len(self.centre) else None
+        column = space.index.get(encoded.branch or "") if encoded.branches and len(self.centre) else None
         self.column = column if column is not None and 1 < space.levels[column] <= MAX_BRANCHES else None
 
-        usable = np.flatnonzero(layout.comparable | run.failed)
-        best = usable[np.argsort(survey.losses[usable], kind="stable")[:MEMORY]]
-        rows = [row for row in np.union1d(best, np.intersect1d(usable, layout.sample)) if self._fits(run.config(row))]
-        self.fields = self._split(self._encode([run.config(row) for row in rows]), self._height(survey.losses[rows]))
+        usable = np.flatnonzero(encoded.comparable | run.failed)
+        best = usable[np.argsort(analysis.losses[usable], kind="stable")[:MEMORY]]
+        rows = [row for row in np.union1d(best, np.intersect1d(usable, encoded.sample)) if self._fits(run.config(row))]
+        self.fields = self._split(self._encode([run.config(row) for row in rows]), self._height(analysis.losses[rows]))
 
     def ask(self) -> Config | None:
         """The next configuration to try, or None once there is none left outside the settled region."""
