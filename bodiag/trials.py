@@ -54,9 +54,10 @@ class Curves:
 
     @classmethod
     def of(cls, rows: Any, steps: Any, values: Any) -> Curves:
-        """Curves from three sequences with an item for each point, in any order."""
+        """Curves from the row, step and value of each point, in any order. Of a repeated step, the last counts."""
         rows, steps = np.asarray(rows, dtype=np.intp), np.asarray(steps, dtype=float)
         order = np.lexsort((steps, rows))
+        order = order[(np.diff(rows[order], append=-1) != 0) | (np.diff(steps[order], append=0) != 0)]
         return cls(rows[order], steps[order], np.asarray(values, dtype=float)[order])
 
     def __len__(self) -> int:

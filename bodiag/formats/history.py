@@ -44,10 +44,15 @@ class History:
         }
         if len(names) == 1:
             aliases |= dict.fromkeys(("value", "cost", "loss", "score"), names[0])
-        objective = settings.pick_objective(names, names, aliases)
+        keep_all = settings.objective is None and settings.direction is None and all(self.directions)
+        objective = settings.pick_objective(names, names[:1] if keep_all else names, aliases)
         values = np.array(self.objectives[objective], dtype=float)
         direction = settings.pick_direction(objective, values, self.directions[names.index(objective)])
         picked = settings.pick_parameters(list(self.columns), list(self.columns))
+        others = {name: goal for name, goal in zip(names, self.directions, strict=True) if goal and name != objective}
+        if others:
+            self.about["other_objectives"], self.about["selected"] = others, not keep_all
+            self.about["other_values"] = {name: np.array(self.objectives[name], dtype=float) for name in others}
         return self.to_run(objective, values, direction, picked)
 
     def to_run(self, objective: str, values: Any, direction: Direction, parameters: Sequence[str]) -> Run:

@@ -1,6 +1,7 @@
 """Optuna's SQLite storage, of any schema. The columns that are present tell the schemas apart."""
 
 from collections import Counter
+from datetime import datetime
 from pathlib import Path
 from sqlite3 import Connection
 from typing import Any
@@ -15,7 +16,7 @@ from bodiag.formats.sqlite import columns_of, select
 from bodiag.run import Run
 
 _FLOAT32_MAX = float(np.finfo(np.float32).max)  # stood for infinity in some releases before 3.0
-_TYPED_VALUE = "CASE value_type WHEN 'INF_POS' THEN 9e999 WHEN 'INF_NEG' THEN -9e999 ELSE value END"
+_SYSTEM_KEYS = "(key IN ('fixed_params', 'grid_id', 'fail_reason') OR key GLOB 'constraints*')"
 
 
 def claims(head: bytes) -> bool:
@@ -37,16 +38,14 @@ def read(path: Path, settings: Settings) -> Run:
 def _read_study(db: Connection, name: str, ours: str, settings: Settings) -> Run:
     # Trials come first: by the time that a live writer marks one finished, it has stored all the rest.
     number = "coalesce(number, trial_id)" if "number" in columns_of(db, "trials") else "trial_id"
-    numbers, trial_ids, states = zip(*sorted(select(db, "trials", f"{number}, trial_id, state", ours)), strict=True)
+    trials = select(db, "trials", f"{number}, trial_id, state, datetime_start, datetime_complete", ours)
+    numbers, trial_ids, states, starts, ends = zip(*sorted(trials), strict=True)
     rows = {trial: row for row, trial in enumerate(trial_ids)}
     directions, values = _objectives(db, ours, rows)
-    parameters = optuna_trials.Parameters()
-    within = f"trial_id BETWEEN {int(min(rows))} AND {int(max(rows))}"
-    parameters.add(select(db, "trial_params", "trial_id, param_name, param_value, distribution_json", within))
-    columns, distributions = parameters.decode(trial_ids)
+    storage = _storage(db, f"trial_id BETWEEN {int(min(rows))} AND {int(max(rows))}")
+    columns, distributions = storage.parameters(trial_ids)
+    fields = storage.fields(trial_ids, optuna_trials.finished(states))
     named = select(db, "study_system_attributes", "value_json", f"{ours} AND key = '{optuna_trials.METRIC_NAMES}'")
-    constraints = select(db, "trial_system_attributes", "trial_id, key, value_json", "key GLOB 'constraints*'")
-    broke = {trial for trial, key, text in constraints if optuna_trials.breaks({key: parse(text)})}
     return optuna_trials.to_run(
         settings,
         study=name,
@@ -56,9 +55,37 @@ def _read_study(db: Connection, name: str, ours: str, settings: Settings) -> Run
         distributions=distributions,
         values=values,
         states=states,
-        infeasible=[trial in broke for trial in trial_ids],
+        fields=fields | optuna_trials.times(map(_time, starts), map(_time, ends)),
         numbers=None if number == "trial_id" else numbers,
     )
+
+
+def _time(text: str | None) -> datetime | None:
+    """No zone is stored. Optuna 5 means UTC, and earlier releases the writer's own time."""
+    return datetime.fromisoformat(f"{text}Z") if text else None
+
+
+def _storage(db: Connection, within: str) -> optuna_trials.Storage:
+    storage = optuna_trials.Storage()
+    storage.add_parameters(select(db, "trial_params", "trial_id, param_name, param_value, distribution_json", within))
+    old = "step" in columns_of(db, "trial_values")  # before Optuna 2.4
+    table, column = ("trial_values", "value") if old else ("trial_intermediate_values", "intermediate_value")
+    points = select(db, table, f"trial_id, step, {_number(db, table, column)}", within)
+    storage.add_points((trial, step, np.nan if value is None else value) for trial, step, value in points)
+    for table, wanted, add in (
+        ("trial_user_attributes", "value_json GLOB '[-0-9IN]*'", storage.add_user_attributes),
+        ("trial_system_attributes", _SYSTEM_KEYS, storage.add_system_attributes),
+    ):
+        found = select(db, table, "trial_id, key, value_json", f"{within} AND {wanted}")
+        add((trial, key, parse(text)) for trial, key, text in found)
+    return storage
+
+
+def _number(db: Connection, table: str, column: str) -> str:
+    """SQL for a column of floats. From Optuna 3, a second column marks the infinities."""
+    if f"{column}_type" not in columns_of(db, table):
+        return column
+    return f"CASE {column}_type WHEN 'INF_POS' THEN 9e999 WHEN 'INF_NEG' THEN -9e999 ELSE {column} END"
 
 
 def _objectives(db: Connection, ours: str, rows: dict[int, int]) -> tuple[list[str], Any]:
@@ -70,8 +97,7 @@ def _objectives(db: Connection, ours: str, rows: dict[int, int]) -> tuple[list[s
         directions = [
             direction for _, direction in sorted(select(db, "study_directions", "objective, direction", ours))
         ]
-        value = _TYPED_VALUE if "value_type" in columns_of(db, "trial_values") else "value"
-        found = select(db, "trial_values", f"trial_id, objective, {value}")
+        found = select(db, "trial_values", f"trial_id, objective, {_number(db, 'trial_values', 'value')}")
     directions = directions or ["NOT_SET"]
     limits.check_shape(len(rows), len(directions))
     values = np.full((len(rows), len(directions)), np.nan)

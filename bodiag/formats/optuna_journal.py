@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -10,15 +11,8 @@ from bodiag.formats.records import read_lines
 from bodiag.formats.settings import Settings
 from bodiag.run import Run
 
-_CREATE_STUDY, _DELETE_STUDY, _STUDY_ATTRIBUTE, _CREATE_TRIAL, _PARAMETER, _STATE, _TRIAL_ATTRIBUTE = (
-    0,
-    1,
-    3,
-    4,
-    5,
-    6,
-    9,
-)
+_CREATE_STUDY, _DELETE_STUDY, _STUDY_ATTRIBUTE, _CREATE_TRIAL = 0, 1, 3, 4
+_PARAMETER, _STATE, _INTERMEDIATE_VALUE, _USER_ATTRIBUTE, _SYSTEM_ATTRIBUTE = range(5, 10)
 _STATES = dict(enumerate(optuna_trials.STATES))
 _DIRECTIONS = {0: "NOT_SET", 1: "MINIMIZE", 2: "MAXIMIZE"}
 
@@ -38,8 +32,9 @@ class _Replay:
         self.studies: dict[int, _Study] = {}
         self.states: list[str] = []
         self.values: list[Any] = []
-        self.parameters = optuna_trials.Parameters()
-        self.infeasible: set[int] = set()
+        self.starts: list[str | None] = []
+        self.ends: list[str | None] = []
+        self.storage = optuna_trials.Storage()
         self._names: set[str] = set()
         self._created = 0
 
@@ -63,12 +58,18 @@ class _Replay:
 
     def _update(self, code: int, trial: int, log: dict[str, Any]) -> None:
         if code == _PARAMETER:
-            self.parameters.add([(trial, log["param_name"], log["param_value_internal"], log["distribution"])])
+            self.storage.add_parameters([(trial, log["param_name"], log["param_value_internal"], log["distribution"])])
         elif code == _STATE:
-            self.states[trial] = _STATES[log["state"]]
+            if self.states[trial] == "WAITING":
+                self.starts[trial] = log.get("datetime_start", self.starts[trial])
+            self.states[trial], self.ends[trial] = _STATES[log["state"]], log.get("datetime_complete")
             self.values[trial] = log.get("values") or self.values[trial]
-        elif code == _TRIAL_ATTRIBUTE and optuna_trials.breaks(log["system_attr"]):
-            self.infeasible.add(trial)
+        elif code == _INTERMEDIATE_VALUE:
+            self.storage.add_points([(trial, log["step"], log["intermediate_value"])])
+        elif code == _USER_ATTRIBUTE:
+            self.storage.add_user_attributes((trial, key, value) for key, value in log["user_attr"].items())
+        elif code == _SYSTEM_ATTRIBUTE:
+            self.storage.add_system_attributes((trial, key, value) for key, value in log["system_attr"].items())
 
     def _create_trial(self, study: _Study, log: dict[str, Any]) -> None:
         """The entry may carry a whole trial."""
@@ -77,10 +78,14 @@ class _Replay:
         study.trials.append(trial)
         self.states.append(_STATES[log.get("state", 0)])
         self.values.append(log.get("values") or [log.get("value")])
-        stored = log.get("params", {}).items()
-        self.parameters.add((trial, name, value, log["distributions"][name]) for name, value in stored)
-        if optuna_trials.breaks(log.get("system_attrs", {})):
-            self.infeasible.add(trial)
+        self.starts.append(log.get("datetime_start"))
+        self.ends.append(log.get("datetime_complete"))
+        if "params" in log:
+            storage, kinds = self.storage, log["distributions"]
+            storage.add_parameters((trial, name, value, kinds[name]) for name, value in log["params"].items())
+            storage.add_points((trial, int(step), value) for step, value in log["intermediate_values"].items())
+            storage.add_user_attributes((trial, key, value) for key, value in log["user_attrs"].items())
+            storage.add_system_attributes((trial, key, value) for key, value in log["system_attrs"].items())
 
 
 def claims(head: bytes) -> bool:
@@ -96,7 +101,9 @@ def read(path: Path, settings: Settings) -> Run:
     name = settings.pick_study({name: len(study.trials) for name, study in studies.items()})
     study = studies[name]
     limits.check_shape(len(study.trials), len(study.directions))
-    columns, distributions = replay.parameters.decode(study.trials)
+    columns, distributions = replay.storage.parameters(study.trials)
+    states = [replay.states[trial] for trial in study.trials]
+    starts, ends = ([_time(times[trial]) for trial in study.trials] for times in (replay.starts, replay.ends))
     return optuna_trials.to_run(
         settings,
         study=name,
@@ -105,6 +112,10 @@ def read(path: Path, settings: Settings) -> Run:
         columns=columns,
         distributions=distributions,
         values=[optuna_trials.padded(replay.values[trial], len(study.directions)) for trial in study.trials],
-        states=[replay.states[trial] for trial in study.trials],
-        infeasible=[trial in replay.infeasible for trial in study.trials],
+        states=states,
+        fields=replay.storage.fields(study.trials, optuna_trials.finished(states)) | optuna_trials.times(starts, ends),
     )
+
+
+def _time(text: str | None) -> datetime | None:
+    return datetime.fromisoformat(text) if text else None

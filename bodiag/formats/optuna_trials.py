@@ -4,17 +4,20 @@ import math
 from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from bodiag.columns import Column
 from bodiag.formats import limits, spaces
-from bodiag.formats.history import History, set_aside
+from bodiag.formats.history import History
 from bodiag.formats.records import collect, parse, spread
 from bodiag.formats.settings import DIRECTIONS, Settings, listed
 from bodiag.run import Run
-from bodiag.space import Choice, Float, Int, Parameter, label_key
+from bodiag.space import Choice, Float, Int, Mask, Parameter, is_number, label_key
+from bodiag.trials import Curves, pack
 
 STATES = {"RUNNING": "running", "COMPLETE": "complete", "PRUNED": "pruned", "FAIL": "failed", "WAITING": "waiting"}
 METRIC_NAMES = "study:metric_names"  # a study's system attribute
@@ -22,33 +25,87 @@ METRIC_NAMES = "study:metric_names"  # a study's system attribute
 Distribution = tuple[str, Mapping[str, Any]]
 
 
-class Parameters:
-    """Stored values, gathered by parameter and distribution. A choice is stored as its index."""
+class Storage:
+    """What Optuna stores beside its trials' states and values, gathered by trial id in any order."""
 
     def __init__(self) -> None:
-        self._groups: defaultdict[tuple[str, str], array[float]] = defaultdict(lambda: array("d"))
+        # Flat arrays of (id, value) pairs, and of (id, step, value) for the points. A choice is stored as its index.
+        self._parameters: defaultdict[tuple[str, str], array[float]] = defaultdict(lambda: array("d"))
+        self._metrics: defaultdict[str, array[float]] = defaultdict(lambda: array("d"))
+        self._points = array("d")
+        self._errors: dict[int, str] = {}
+        self._marked: dict[str, set[int]] = {"fixed_params": set(), "grid_id": set(), "infeasible": set()}
 
-    def add(self, rows: Iterable[tuple[int, str, float | None, str]]) -> None:
-        """Rows of a trial's id, a name, the stored value and the distribution as JSON."""
-        groups = self._groups
+    def add_parameters(self, rows: Iterable[tuple[int, str, float | None, str]]) -> None:
+        """Add rows of a trial's id, a name, the stored value and the distribution as JSON."""
+        groups = self._parameters
         for trial, name, value, distribution in rows:
             if value is not None:
                 groups[name, distribution].extend((trial, value))
 
-    def decode(self, trial_ids: Any) -> tuple[dict[str, Column], dict[str, list[Distribution]]]:
-        """The columns of these trials, and the distributions that each parameter had in them."""
-        by_id = np.argsort(trial_ids)
-        ids = np.asarray(trial_ids, dtype=float)[by_id]
+    def add_points(self, rows: Iterable[tuple[int, float, float]]) -> None:
+        """Add intermediate values: rows of a trial's id, a step and a value."""
+        self._points.extend(chain.from_iterable(rows))
+
+    def add_user_attributes(self, rows: Iterable[tuple[int, str, Any]]) -> None:
+        """Add rows of a trial's id, a key and a value. The numbers among them are metrics."""
+        for trial, name, value in rows:
+            if is_number(value):
+                self._metrics[str(name)].extend((trial, value))
+
+    def add_system_attributes(self, rows: Iterable[tuple[int, str, Any]]) -> None:
+        """Add rows of a trial's id, a key and a value. Constraints are one list or, from Optuna 5, a key each."""
+        for trial, key, value in rows:
+            if key in ("fixed_params", "grid_id"):
+                self._marked[key].add(trial)
+            elif key == "fail_reason":
+                self._errors[trial] = str(value)
+            elif (parts := key.partition(":"))[0] == "constraints":
+                for name, amount in [(parts[2], value)] if parts[1] else enumerate(value or ()):
+                    self._metrics[f"constraint:{name}"].extend((trial, amount))
+                    if not amount <= 0:
+                        self._marked["infeasible"].add(trial)
+
+    def parameters(self, ids: Sequence[int]) -> tuple[dict[str, Column], dict[str, list[Distribution]]]:
+        """The columns of the trials with these ids, and the distributions that each parameter had in them."""
         parts = defaultdict(list)
-        for (name, text), pairs in self._groups.items():
-            trials, values = np.frombuffer(pairs).reshape(-1, 2).T
-            places = np.minimum(np.searchsorted(ids, trials), len(ids) - 1)
-            if (ours := ids[places] == trials).any():
-                parts[name].append((by_id[places[ours]], values[ours], _distribution(text)))
+        for (name, text), (rows, values) in _by_row(self._parameters, ids).items():
+            parts[name].append((rows, values, _distribution(text)))
         limits.check_shape(len(ids), len(parts))
         limits.check_filled(len(ids) * len(parts), sum(len(part[0]) for found in parts.values() for part in found))
         columns = {name: _column(name, len(ids), found) for name, found in parts.items()}
         return columns, {name: [part[2] for part in found] for name, found in parts.items()}
+
+    def fields(self, ids: Sequence[int], finished: Mask) -> dict[str, Any]:
+        """The other fields of the `Run` of the trials with these ids, of which those in `finished` have ended."""
+        found = _by_row(self._metrics, ids)
+        limits.check_shape(len(ids), len(found))
+        metrics = {name: np.full(len(ids), np.nan) for name in sorted(found)}
+        for name, (rows, values) in found.items():
+            metrics[name][rows] = values
+        enqueued, on_grid, infeasible = (np.isin(ids, list(marked)) for marked in self._marked.values())
+        points = _by_row({"": self._points}, ids, width=3)
+        return {
+            "metrics": metrics,
+            "feasible": ~infeasible,
+            "enqueued": enqueued,
+            "curves": Curves.of(*points[""]) if points else Curves(),
+            "errors": {row: self._errors[trial] for row, trial in enumerate(ids) if trial in self._errors},
+            "order": "grid" if on_grid.any() and (on_grid | enqueued)[finished].all() else "search",
+        }
+
+
+def _by_row(groups: Mapping[Any, Any], ids: Sequence[int], width: int = 2) -> dict[Any, tuple[Any, ...]]:
+    """Each group's entries for the trials in `ids`, as columns, with rows in place of the ids."""
+    by_id = np.argsort(ids)
+    rising = np.asarray(ids, dtype=float)[by_id]
+    found = {}
+    for name, flat in groups.items():
+        trials, *rest = np.frombuffer(flat).reshape(-1, width).T
+        places = np.minimum(np.searchsorted(rising, trials), len(ids) - 1)
+        if (ours := rising[places] == trials).any():
+            found[name] = (by_id[places[ours]], *(column[ours] for column in rest))
+    return found
 
 
 def _distribution(text: str) -> Distribution:
@@ -89,12 +146,6 @@ def _parameter(entry: tuple[str, list[Distribution]]) -> Parameter | None:
     return Float(name, low, high, log=log, step=step)
 
 
-def breaks(attributes: Mapping[str, Any]) -> bool:
-    """Whether a trial's system attributes hold a constraint above zero: in one list or, from Optuna 5, one by one."""
-    single = (value for name, value in attributes.items() if name.startswith("constraints:"))
-    return any(value > 0 for value in (*(attributes.get("constraints") or ()), *single))
-
-
 def to_run(
     settings: Settings,
     *,
@@ -105,7 +156,7 @@ def to_run(
     distributions: Mapping[str, list[Distribution]],
     values: Any,
     states: Sequence[str],
-    infeasible: Any,
+    fields: dict[str, Any],
     numbers: Any = None,
 ) -> Run:
     """`values` has a row a trial and a column an objective. `directions` and `states` use Optuna's names."""
@@ -116,15 +167,24 @@ def to_run(
         columns,
         dict(zip(map(str, names), np.asarray(values, dtype=float).T, strict=True)),
         [DIRECTIONS.get(direction.lower()) for direction in directions],
-        set_aside([STATES[state] for state in states], infeasible, settings),
+        [STATES[state] for state in states],
         numbers,
         declared=spaces.declared(_parameter, distributions.items()),
-        about={} if study.startswith("no-name-") else {"name": study},
+        about=fields if study.startswith("no-name-") else fields | {"name": study},
     )
     run = history.settle(settings)
     if changed := [name for name in run.parameters if len(ranges[name]) > 1]:
         settings.say(f"The range of {listed(changed, 8)} changed between trials; the widest bounds are used.")
     return run
+
+
+def times(starts: Iterable[datetime | None], ends: Iterable[datetime | None]) -> dict[str, Any]:
+    """The fields of a `Run` for these times."""
+    return pack({"start": [t and t.timestamp() for t in starts], "end": [t and t.timestamp() for t in ends]})
+
+
+def finished(states: Sequence[str]) -> Mask:
+    return ~np.isin(states, ("RUNNING", "WAITING"))
 
 
 def padded(values: Sequence[float | None] | None, count: int) -> Sequence[float | None]:
@@ -144,6 +204,16 @@ def read_study(study: Any, settings: Settings) -> Run:
     for trial in trials:
         for name, distribution in trial.distributions.items():
             distributions[name][repr(distribution)] = (type(distribution).__name__, vars(distribution))
+    numbers, states = [trial.number for trial in trials], [trial.state.name for trial in trials]
+    storage = Storage()
+    storage.add_points((t.number, *point) for t in trials for point in t.intermediate_values.items())
+    storage.add_user_attributes((t.number, *item) for t in trials for item in t.user_attrs.items())
+    storage.add_system_attributes((t.number, *item) for t in trials for item in t.system_attrs.items())
+    # These describe the object as it is now. A study that was loaded again has defaults that made none of its trials.
+    options = {"sampler": type(study.sampler).__name__, "pruner": type(study.pruner).__name__}
+    if (startup := getattr(study.sampler, "_n_startup_trials", None)) is not None:
+        options["n_startup_trials"] = startup
+    fields = storage.fields(numbers, finished(states)) | {"options": options}
     return to_run(
         settings,
         study=study.study_name,
@@ -152,7 +222,7 @@ def read_study(study: Any, settings: Settings) -> Run:
         columns=collect(trial.params for trial in trials),
         distributions={name: list(found.values()) for name, found in distributions.items()},
         values=[padded(trial.values, len(study.directions)) for trial in trials],
-        states=[trial.state.name for trial in trials],
-        infeasible=[breaks(trial.system_attrs) for trial in trials],
-        numbers=[trial.number for trial in trials],
+        states=states,
+        fields=fields | times((t.datetime_start for t in trials), (t.datetime_complete for t in trials)),
+        numbers=numbers,
     )

@@ -55,6 +55,8 @@ def contents(run, without=()):
     """Every field as text, which tells 1 from 1.0 and from True, and makes NaN equal to itself."""
     fields = {field.name: getattr(run, field.name) for field in dataclasses.fields(run)}
     fields["columns"] = [(column.name, [column.value(row) for row in range(len(run))]) for column in run.columns]
-    fields["notes"] = {name: note.tolist() for name, note in run.notes.items()}
+    for named in ("notes", "metrics", "other_values"):
+        fields[named] = {name: numbers.tolist() for name, numbers in sorted(fields[named].items())}
+    fields["curves"] = [run.curve(row) for row in range(len(run))]
     plain = {name: value.tolist() if isinstance(value, np.ndarray) else value for name, value in fields.items()}
     return {name: repr(value) for name, value in plain.items() if name not in ("reading", *without)}

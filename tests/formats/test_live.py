@@ -30,12 +30,48 @@ def two_objectives(trial):
     return x, -x
 
 
+def storage_at(path):
+    journal = optuna.storages.journal.JournalFileBackend
+    return f"sqlite:///{path}" if path.suffix == ".db" else optuna.storages.JournalStorage(journal(str(path)))
+
+
+def training(trial):
+    x = trial.suggest_int("x", 0, 3)
+    for step, value in enumerate([np.inf, x + 0.5, np.nan], 1):
+        trial.report(value, 10 * step)
+    trial.set_user_attr("test", x + 1)
+    trial.set_user_attr("model", "7 layers")
+    if x == 2:
+        raise optuna.TrialPruned
+    return x
+
+
+@pytest.mark.filterwarnings("ignore::optuna.exceptions.ExperimentalWarning")
+@pytest.mark.parametrize("kind", ["db", "log"])
+def test_a_study_keeps_its_curves_attributes_times_and_grid(tmp_path, kind):
+    sampler = optuna.samplers.GridSampler({"x": range(4)}, seed=0)
+    study = optuna.create_study(storage=storage_at(path := tmp_path / f"a.{kind}"), study_name="a", sampler=sampler)
+    study.enqueue_trial({"x": 1})
+    study.optimize(training, n_trials=4)
+    run, live = bodiag.load(path), bodiag.load(study)
+    assert contents(run, ["options"]) == contents(live, ["options"])
+    assert (run.order, run.enqueued.tolist()) == ("grid", [True, False, False, False])
+    assert repr(run.curve(0)) == "{10: inf, 20: 1.5, 30: nan}"
+    assert {name: numbers.tolist() for name, numbers in run.metrics.items()} == {
+        "test": [trial.user_attrs["test"] for trial in study.trials]
+    }
+    assert run.ends - run.starts == pytest.approx([t.duration.total_seconds() for t in study.trials], abs=1e-5)
+
+    copy = optuna.create_study(storage=storage_at(path := tmp_path / f"b.{kind}"), study_name="a")
+    copy.add_trials(study.trials)
+    assert contents(bodiag.load(path)) == contents(run)
+    assert bodiag.load(copy).options == {"sampler": "TPESampler", "pruner": "MedianPruner", "n_startup_trials": 10}
+
+
 @pytest.mark.filterwarnings("ignore::optuna.exceptions.ExperimentalWarning")
 @pytest.mark.parametrize("kind", ["db", "log"])
 def test_storage_agrees_with_the_live_study(tmp_path, kind):
-    path = tmp_path / f"studies.{kind}"
-    backend = optuna.storages.journal.JournalFileBackend
-    storage = f"sqlite:///{path}" if kind == "db" else optuna.storages.JournalStorage(backend(str(path)))
+    storage = storage_at(path := tmp_path / f"studies.{kind}")
     for name in ("deleted", "other", "empty"):
         optuna.create_study(storage=storage, study_name=name).optimize(
             lambda t: t.suggest_float("y", 0, 1), name != "empty"
@@ -52,11 +88,16 @@ def test_storage_agrees_with_the_live_study(tmp_path, kind):
     study.enqueue_trial({"x": 2})
 
     assert choices(path) == {"study": ["other", "ours"]}
+    both = bodiag.load(path, study="ours")
+    assert (both.objectives, both.other_objectives) == (["size", "merit"], {"merit": "maximize"})
     with pytest.raises(Ambiguous, match=r"--objective.*size, merit"):
-        bodiag.load(path, study="ours")
+        bodiag.load(path, "maximize", study="ours")
     run, live = bodiag.load(path, study="ours", objective="values_1"), bodiag.load(study, objective="merit")
-    assert contents(run, ["space"]) == contents(live, ["space"])
-    assert run.states.tolist() == [*["complete"] * 2, "pruned", *["complete"] * 4, "running", "waiting"]
+    assert contents(run, ["space", "options"]) == contents(live, ["space", "options"])
+    assert contents(run) == contents(both.select("merit"))
+    assert run.states.tolist() == [*["complete"] * 7, "running", "waiting"]
+    assert (np.flatnonzero(~run.feasible).tolist(), np.flatnonzero(run.enqueued).tolist()) == ([2], [8])
+    assert run.metrics["constraint:size"][:3].tolist() == [-1, -1, 1]
     assert run.direction == "maximize"
     assert [run.config(row) for row in range(7)] == [trial.params for trial in study.trials[:7]]
     assert [*run.space] == [*live.space] == [Int("x", 0, 20, step=2), Choice("weight", [None, "balanced", True])]

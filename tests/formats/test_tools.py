@@ -47,7 +47,8 @@ def test_optuna_storage_gives_bounds_choices_and_states(name):
     assert run.space["batch"] == Choice("batch", [16, 32, 64])
     assert {run.config(row).get("batch") for row in range(len(run))} <= {None, 16, 32, 64}
     assert [run.states[3], run.states[5], run.values[7]] == ["failed", "pruned", -float("inf")]
-    assert run.name == "bowl"
+    assert (run.name, run.curve(5), run.curve(4)) == ("bowl", {0: 99.0}, {})
+    assert (run.ends > run.starts)[run.completed].all()
 
 
 def test_smac_gives_conditions_warm_up_and_each_objective():
