@@ -18,8 +18,8 @@ from benchmarks.browser import DRAWN, QUIET
 from benchmarks.row import Row
 from benchmarks.timing import time_row
 from bodiag.experiments.lessons import registry
-from bodiag.experiments.lessons.measuring import Sketch
-from bodiag.plots.lessons import plot_sketch
+from bodiag.experiments.lessons.measuring import RunPreview
+from bodiag.plots.lessons import plot_preview
 from tests import browsing
 
 VISITORS = 20
@@ -46,10 +46,10 @@ class Task(NamedTuple):
 
 def _task(visitor: int) -> Task:
     name, seed = list(registry.LESSONS)[visitor % len(registry.LESSONS)], 1000 + visitor
-    sketches = [Sketch.of(setting.run(seed)) for setting in registry.lesson(name).settings[:2]]
-    figures = [plot_sketch(sketch, sketches, "", "").figure for sketch in sketches]
+    previews = [RunPreview.of(setting.run(seed)) for setting in registry.lesson(name).settings[:2]]
+    figures = [plot_preview(sketch, previews, "", "").figure for sketch in previews]
     sums = [sum(np.nansum(np.array(trace.y, dtype=float)) for trace in figure.data) for figure in figures]
-    return Task(name, seed, [sketch.reason for sketch in sketches], list(map(float, sums)))
+    return Task(name, seed, [sketch.reason for sketch in previews], list(map(float, sums)))
 
 
 async def _until(page: Page, condition: str, argument: object) -> float:

@@ -12,8 +12,8 @@ if TYPE_CHECKING:
     from bodiag.diagnostics import verify as verify
     from bodiag.engine import optimize as optimize
     from bodiag.errors import InputError as InputError
-    from bodiag.experiments import compare as compare
-    from bodiag.experiments import compare_runs as compare_runs
+    from bodiag.experiments.comparison import compare as compare
+    from bodiag.experiments.comparison import compare_runs as compare_runs
     from bodiag.formats import Recorder as Recorder
     from bodiag.formats import load as load
     from bodiag.generators import generator as generator
@@ -36,8 +36,8 @@ _HOMES = {
     "Run": "run",
     "Space": "space",
     "check": "checks",
-    "compare": "experiments",
-    "compare_runs": "experiments",
+    "compare": "experiments.comparison",
+    "compare_runs": "experiments.comparison",
     "diagnose": "diagnostics",
     "from_optuna": "generators.adapters",
     "generator": "generators",

@@ -12,7 +12,7 @@ import numpy as np
 
 from bodiag import generators, problems
 from bodiag.errors import InputError, whole_number
-from bodiag.generators.registry import Generator, GeneratorLike, accepts
+from bodiag.generators.registry import Generator, GeneratorLike, accepts, refuse_reserved
 from bodiag.problems import Problem
 from bodiag.run import Run
 from bodiag.space import Config
@@ -72,6 +72,7 @@ def optimize(
     >>> len(optimize("digits", "random", trials=10))
     10
     """
+    refuse_reserved(options, optimize)
     problem = problems.problem(problem)
     trials, seed = whole_number("trials", trials, 1, MAX_TRIALS), whole_number("seed", seed, 0)
     name = generators.generator_name(generator)

@@ -1,6 +1,7 @@
 """Generators' options as `key=value` text, for command lines and pages' addresses."""
 
 import json
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -22,6 +23,16 @@ def parse_settings(pairs: Iterable[str]) -> dict[str, Any]:
             raise InputError(f"Write a setting as key=value, such as n_samples=500, not {pair!r}.")
         settings[key] = _parse(value)
     return settings
+
+
+def parse_generator(words: str) -> tuple[str, dict[str, Any]]:
+    """A generator's name and its options, which follow it after spaces or commas.
+
+    >>> parse_generator("tpe n_samples=500,bw_method=cv")
+    ('tpe', {'n_samples': 500, 'bw_method': 'cv'})
+    """
+    name, *pairs = re.split(r"(?<![\s,])[\s,]+(?=\w+\s*=)", words.strip().rstrip(","))
+    return name, parse_settings(pairs)
 
 
 def format_settings(settings: Mapping[str, Any]) -> list[str]:

@@ -34,3 +34,15 @@ def listed(names: Iterable[str], most: int = 6) -> str:
     names = list(names)
     shown = names if len(names) <= most else [*names[:most], f"{len(names) - most:,} more"]
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def distinct(names: Iterable[str]) -> list[str]:
+    """The names, with "(2)", "(3)", ... after those that repeat."""
+    taken: dict[str, None] = {}
+    for name in names:
+        label, copy = name, 1
+        while label in taken:
+            copy += 1
+            label = f"{name} ({copy})"
+        taken[label] = None
+    return list(taken)

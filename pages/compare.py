@@ -5,11 +5,11 @@ import json
 import streamlit as st
 
 from bodiag import summary
-from bodiag.experiments import tables
-from bodiag.experiments.entrants import distinct
+from bodiag.experiments.comparison import tables
 from bodiag.plots.compare import comparison_charts
 from bodiag.plots.history import plot_histories
 from bodiag.report.comparison import comparison_report
+from bodiag.text import distinct
 from bodiag.ui import comparing, shelf, show
 
 show.title("Compare", "One run proves little. Here each optimiser runs on many seeds, beside random search.")
@@ -18,16 +18,16 @@ comparison = comparing.chosen_comparison() or st.stop()
 show.note(comparison.headline, "good" if comparison.decided else "warn")
 for note in comparison.notes:
     show.caption(note)
-boards = {board.problem: board for board in comparison.problems}
-board = comparison.problems[0]
-if len(boards) > 1:
-    board = boards[st.selectbox("Show the details for", list(boards), key="show", bind="query-params", width=320)]
-show.table(*tables.standings_table(comparison, board))
-charts = comparison_charts(comparison, board)
+parts = {part.problem: part for part in comparison.problems}
+part = comparison.problems[0]
+if len(parts) > 1:
+    part = parts[st.selectbox("Show the details for", list(parts), key="show", bind="query-params", width=320)]
+show.table(*tables.generators_table(comparison, part))
+charts = comparison_charts(comparison, part)
 show.charts(charts[:2])
-show.note("\n".join(board.standing(label).summary for label in comparison.ranking), "plain")
+show.note("\n".join(part.generator(label).summary for label in comparison.ranking), "plain")
 show.charts(charts[2:])
-show.heading("Every pair" + (", over all the problems" if len(boards) > 1 else ""))
+show.heading("Every pair" + (", over all the problems" if len(parts) > 1 else ""))
 show.table(*tables.pairs_table(comparison.pairs))
 with st.container(horizontal=True):
     show.download("Report (HTML)", lambda: comparison_report(comparison), "comparison.html")
@@ -35,13 +35,13 @@ with st.container(horizontal=True):
     show.download("Everything (JSON)", lambda: json.dumps(comparison.to_dict()), "comparison.json")
 
 st.header("Two runs side by side", anchor=False)
-runs = tables.runs_by_name(comparison, board)
+runs = tables.runs_by_name(comparison, part)
 firsts = [i for i, (_, index) in enumerate(runs.values()) if index == 0]
 names = [
     column.selectbox(f"Run on the {side}", list(runs), first, key=side, bind="query-params")
     for side, column, first in zip(("left", "right"), st.columns(2), (firsts[0], firsts[-1]), strict=True)
 ]
-diagnoses = [comparison.diagnosis(*runs[name], board.problem) for name in names]
+diagnoses = [comparison.diagnosis(*runs[name], part.problem) for name in names]
 show.chart(plot_histories(dict(zip(distinct(names), diagnoses, strict=True)), "Every trial, on shared axes"))
 for i, (column, diagnosis) in enumerate(zip(st.columns(2), diagnoses, strict=True)):
     with column:

@@ -1,7 +1,7 @@
 """Step through a run, and see why each trial was chosen."""
 
 from bodiag import problems
-from bodiag.experiments.replay import replay, replayable
+from bodiag.experiments.demos.replay import replay, replayable
 from bodiag.ui import jobs, shelf, show, stepper
 
 diagnosis = shelf.chosen_run()

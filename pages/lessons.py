@@ -6,7 +6,7 @@ from bodiag import problems
 from bodiag.experiments.lessons import registry
 from bodiag.experiments.lessons.lesson import TONES
 from bodiag.experiments.lessons.measuring import SEEDS
-from bodiag.plots.lessons import outcome_charts, plot_sketch
+from bodiag.plots.lessons import outcome_charts, plot_preview
 from bodiag.ui import show, teaching
 
 names = list(registry.LESSONS)
@@ -33,19 +33,19 @@ with controls, st.container(horizontal=True):
     seed = st.number_input("Seed", 0, teaching.MAX_SEED, first, key="seed", bind="query-params", help=about)
 
 sides = dict(zip(teaching.SIDES, st.columns(2, gap="medium"), strict=True))
-settings, sketches = {}, {}
+settings, previews = {}, {}
 for side, column in sides.items():
     with column:
         settings[side] = teaching.pick_setting(lesson.settings_on(problem), side)
 for side, column in sides.items():
     with column:
-        if sketch := teaching.sketch(settings[side], seed, results, side):
-            sketches[side] = sketch
-for side, sketch in sketches.items():
-    both = list(sketches.values())
+        if preview := teaching.preview(settings[side], seed, results, side):
+            previews[side] = preview
+for side, preview in previews.items():
+    both = list(previews.values())
     with sides[side]:
-        show.chart(plot_sketch(sketch, both, settings[side].label, problems.problem(problem).measure), key=side)
-        show.note(sketch.reason, sketch.tone, sketch.verdict)
+        show.chart(plot_preview(preview, both, settings[side].label, problems.problem(problem).measure), key=side)
+        show.note(preview.reason, preview.tone, preview.verdict)
 
 st.header(f"Over {SEEDS} seeds", anchor=False)
 about = "Runs every setting again, now, on seeds that the stored results did not use. It can take a minute."
@@ -57,7 +57,7 @@ if results:
     for claim in results.claims:
         source = f"Claim {claim.claim}, from {claim.source}"
         show.cards([(source, claim.outcome.capitalize(), claim.statement, TONES[claim.outcome])])
-        rows = [(ruling.rule, ruling.evidence, ruling.status) for ruling in claim.rules]
+        rows = [(result.rule, result.evidence, result.status) for result in claim.rules]
         show.table(["Rule, fixed beforehand", "Measured", "Outcome"], rows)
     show.heading(f"Every setting on {problem}")
     show.table(*results.table(problem))

@@ -4,7 +4,7 @@ import numpy as np
 import streamlit as st
 
 from bodiag import problems, text
-from bodiag.experiments.swarms import ITERATIONS, PARTICLES, SWARMS, fly_swarms
+from bodiag.experiments.demos.swarms import ITERATIONS, PARTICLES, SWARMS, run_swarms
 from bodiag.plots.swarms import plot_diversity, plot_fitness, plot_inertia
 from bodiag.ui import jobs, show
 from bodiag.ui.launch import LAUNCH
@@ -23,15 +23,15 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
     perturb = st.toggle("Perturb the best at a restart", key="perturb", bind="query-params")
 LAUNCH.limits.require(PARTICLES * ITERATIONS, len(SWARMS) * seeds, problem)
 
-flights = jobs.compute(
-    "Flying the swarms",
+swarms = jobs.compute(
+    "Running the swarms",
     (problem, seeds, patience, perturb),
-    lambda *hooks: fly_swarms(problem, range(seeds), *hooks, patience=patience, perturb_best=perturb),
+    lambda *hooks: run_swarms(problem, range(seeds), *hooks, patience=patience, perturb_best=perturb),
     shared=True,
 )
-if flights:
+if swarms:
     measure = problems.problem(problem).measure
-    show.chart(plot_fitness(flights, measure))
+    show.chart(plot_fitness(swarms, measure))
     show.table(
         [
             "Swarm",
@@ -47,7 +47,7 @@ if flights:
                 f"{text.number(swarm.fitness[:, -1].min())} to {text.number(swarm.fitness[:, -1].max())}",
                 swarm.restarts.sum(axis=1).mean(),
             ]
-            for swarm in flights
+            for swarm in swarms
         ],
     )
-    show.charts([plot_inertia(flights), plot_diversity(flights)])
+    show.charts([plot_inertia(swarms), plot_diversity(swarms)])

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from bodiag.experiments.transforms import TRIALS, run_transforms
+from bodiag.experiments.demos.transforms import TRIALS, run_transforms
 from bodiag.generators import options_of
 from bodiag.plots.history import plot_histories
 from bodiag.plots.transforms import plot_beliefs, plot_transformed, transform_name

@@ -9,8 +9,8 @@ from statistics import median
 import numpy as np
 
 from bodiag import text
+from bodiag.checks.design import ALPHA, Conclusion, Steps, typical
 from bodiag.checks.experiment import Experiment, Trace
-from bodiag.checks.lab import ALPHA, Outcome, Steps, typical
 from bodiag.checks.results import Evidence, Status
 
 #: The experiment with a given number; numbers differ in their seed and optimum.
@@ -130,15 +130,15 @@ def conclude(
     passed: str,
     expected: str,
     causes: Mapping[str, str],
-) -> Outcome:
-    """The outcome of `contrasts` on gains. Labels are phrases such as "with losses of order 1"."""
+) -> Conclusion:
+    """The conclusion of `contrasts` on gains. Labels are phrases such as "with losses of order 1"."""
     control_label, control_gains = control
     label = min(found, key=lambda label: (found[label].status == "pass", median(found[label].scores)))
     worst = found[label]
     control_gains = worst.control_scores or control_gains
     evidence = gain_evidence({control_label: control_gains} | {label: c.scores for label, c in found.items()})
     if worst.status == "pass":
-        return Outcome("pass", passed, traces=worst.examples, evidence=evidence)
+        return Conclusion("pass", passed, traces=worst.examples, evidence=evidence)
     seen = (
         f"{label[0].upper()}{label[1:]}, its gain over random search was {times(worst.scores)} "
         f"(median of {len(worst.scores)} runs), against {times(control_gains)} {control_label}."
@@ -147,6 +147,6 @@ def conclude(
         seen = f"{label[0].upper()}{label[1:]}, it proposed the very same trials wherever the optimum lay."
     if worst.status == "warn":
         seen += " That is not clear enough to call a defect."
-    return Outcome(
+    return Conclusion(
         worst.status, seen, expected, causes[label], worst.examples, evidence=evidence, p_value=worst.p_value
     )

@@ -75,7 +75,7 @@ class _Worker:
         with suppress(BrokenPipeError), self._process:
             pass
 
-    def last_words(self, when: str) -> Fault:
+    def cause_of_death(self, when: str) -> Fault:
         """Why the process ended."""
         self.kill()
         code = self._process.wait()
@@ -88,7 +88,7 @@ class _Worker:
         return Fault("crash", f"{when}, its process {how}.", stack)
 
 
-class Pool:
+class WorkerPool:
     """Call it with experiments to get their traces. `tick(trials so far)` runs meanwhile, and may raise."""
 
     def __init__(
@@ -109,7 +109,7 @@ class Pool:
         self._idle: list[_Worker] = []
         self._done = 0
 
-    def __enter__(self) -> "Pool":
+    def __enter__(self) -> "WorkerPool":
         return self
 
     def __exit__(self, *error: object) -> None:
@@ -141,7 +141,7 @@ class Pool:
                 with self._lock:
                     self._done += 1
         except _LOST:
-            fault = worker.last_words(f"At trial {len(trials)}" if trials else "Before its first trial ended")
+            fault = worker.cause_of_death(f"At trial {len(trials)}" if trials else "Before its first trial ended")
             self._retire(worker)
             return Trace(experiment, tuple(trials), fault)
         if experiment.hash_seed:
@@ -167,7 +167,7 @@ class Pool:
             worker.send((sys.path, self._timeout, subject))
             trouble = worker.receive()
         except _LOST:
-            trouble = None, worker.last_words("On import").message
+            trouble = None, worker.cause_of_death("On import").message
         if trouble is None:
             return worker
         self._retire(worker)

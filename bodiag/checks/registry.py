@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from bodiag.checks.design import Conclusion, Design, Steps
 from bodiag.checks.kinds import (
     converges,
     coverage,
@@ -18,14 +19,13 @@ from bodiag.checks.kinds import (
     seed,
     wrong_branch,
 )
-from bodiag.checks.lab import Lab, Outcome, Steps
 
 
 @dataclass(frozen=True)
 class Check:
     """It is skipped if a check that it `needs` fails, or one that those need. It also waits for those in `after`."""
 
-    examine: Callable[[Lab], Steps[Outcome]]
+    examine: Callable[[Design], Steps[Conclusion]]
     question: str
     needs: tuple[str, ...] = ()
     after: tuple[str, ...] = ()

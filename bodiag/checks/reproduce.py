@@ -1,4 +1,4 @@
-"""A few lines of Python that show a check's trouble again, in the user's own process."""
+"""A few lines of Python that show a check's fault again, in the user's own process."""
 
 import dataclasses
 import sys
@@ -6,22 +6,22 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
+from bodiag.checks.design import Conclusion
 from bodiag.checks.experiment import Experiment
-from bodiag.checks.lab import Outcome
 from bodiag.generators.registry import GeneratorLike, generator_name
 from bodiag.space import Space
 
 _WIDTH = 100
 
 
-def script(generator: GeneratorLike, options: Mapping[str, Any], outcome: Outcome) -> str:
+def script(generator: GeneratorLike, options: Mapping[str, Any], conclusion: Conclusion) -> str:
     while isinstance(generator, partial) and not generator.args:
         options = generator.keywords | dict(options)
         generator = generator.func
     origin, name = _reference(generator)
     arguments = ", ".join([name, *(f"{key}={value!r}" for key, value in options.items())])
-    experiments = [_source(Experiment(**vars(trace.experiment))) for trace in outcome.traces]
-    spaces = dict.fromkeys(trace.experiment.landscape.space for trace in outcome.traces)
+    experiments = [_source(Experiment(**vars(trace.experiment))) for trace in conclusion.traces]
+    spaces = dict.fromkeys(trace.experiment.landscape.space for trace in conclusion.traces)
     body: list[str] = []
     for space in spaces:
         if any(_source(space) in experiment for experiment in experiments):
@@ -29,7 +29,7 @@ def script(generator: GeneratorLike, options: Mapping[str, Any], outcome: Outcom
             experiments = [experiment.replace(_source(space), label) for experiment in experiments]
             body.append(f"{label} = {_wrapped(space)}")
     for experiment in experiments:
-        body += [f"experiment = {experiment}", f"trace = experiment.run({arguments})", f"print({outcome.shows})"]
+        body += [f"experiment = {experiment}", f"trace = experiment.run({arguments})", f"print({conclusion.shows})"]
 
     def imports(module: str, *names: str) -> list[str]:
         used = [name for name in names if any(f"{name}(" in line for line in body)]

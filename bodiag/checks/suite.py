@@ -4,16 +4,16 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
+from bodiag.checks.design import Conclusion, Design, Steps, SupportQuery
 from bodiag.checks.experiment import Experiment, Trace
-from bodiag.checks.lab import Lab, Outcome, Probe, Steps
-from bodiag.checks.pool import Cancelled, Pool
+from bodiag.checks.faults import conclude_from_fault
+from bodiag.checks.pool import Cancelled, WorkerPool
 from bodiag.checks.registry import CHECKS
 from bodiag.checks.reproduce import script
 from bodiag.checks.results import CheckReport, CheckResult
-from bodiag.checks.trouble import outcome_of_fault
 from bodiag.checks.worker import REHEARSAL
 from bodiag.errors import InputError, whole_number
-from bodiag.generators.registry import GeneratorLike, generator_name, settings_of
+from bodiag.generators.registry import GeneratorLike, generator_name, refuse_reserved, settings_of
 from bodiag.space import is_number
 
 MAX_TRIALS = 8_000
@@ -45,6 +45,7 @@ def check(
     jobs = cpu_count() if jobs is None else whole_number("jobs", jobs, 1)
     if not (is_number(timeout) and 0 < timeout <= 86_400):
         raise InputError(f"timeout must be a number of seconds above 0 and up to a day, not {timeout!r}.")
+    refuse_reserved(options, check)
     settings_of(generator, **options)
 
     def tick(done: int) -> None:
@@ -53,7 +54,7 @@ def check(
         if cancel and cancel():
             raise Cancelled
 
-    with suppress(Cancelled), Pool(generator, options, jobs, timeout, tick) as pool:
+    with suppress(Cancelled), WorkerPool(generator, options, jobs, timeout, tick) as pool:
         suite.run(pool)
     if progress:
         progress(suite.spent, suite.spent)
@@ -65,14 +66,14 @@ class Suite:
 
     def __init__(self, seed: int) -> None:
         self.spent = 0
-        self._seed, self._lab = seed, Lab(seed)
-        self._outcomes: dict[str, Outcome] = {}
-        self._running: dict[str, tuple[Steps[Outcome], Sequence[Experiment]]] = {}
+        self._seed, self._design = seed, Design(seed)
+        self._conclusions: dict[str, Conclusion] = {}
+        self._running: dict[str, tuple[Steps[Conclusion], Sequence[Experiment]]] = {}
         self._traces: dict[Experiment, Trace] = {}  # the longest of each run, whose start serves for shorter ones
 
     @property
     def expected_trials(self) -> int:
-        return min(self.spent + 250 * (len(CHECKS) - len(self._outcomes) - len(self._running)), MAX_TRIALS)
+        return min(self.spent + 250 * (len(CHECKS) - len(self._conclusions) - len(self._running)), MAX_TRIALS)
 
     def run(self, runner: Runner) -> None:
         while self._start_ready() or self._running:
@@ -88,15 +89,15 @@ class Suite:
         ready = [
             name
             for name, entry in CHECKS.items()
-            if name not in self._outcomes
+            if name not in self._conclusions
             and name not in self._running
-            and {*entry.needs, *entry.after} <= set(self._outcomes)
+            and {*entry.needs, *entry.after} <= set(self._conclusions)
         ]
         for name in ready:
             if root := self._failed_need(name):
-                self._outcomes[name] = Outcome("skipped", f"Fix {root} first: this check depends on it.")
+                self._conclusions[name] = Conclusion("skipped", f"Fix {root} first: this check depends on it.")
             else:
-                self._advance(name, CHECKS[name].examine(self._lab), None)
+                self._advance(name, CHECKS[name].examine(self._design), None)
         return bool(ready)
 
     def _failed_need(self, name: str) -> str | None:
@@ -107,10 +108,10 @@ class Suite:
 
     def _root(self, name: str) -> str | None:
         """If this check failed, the check that names the cause."""
-        outcome = self._outcomes.get(name)
-        if outcome is None or outcome.status != "fail" or outcome.contained:
+        conclusion = self._conclusions.get(name)
+        if conclusion is None or conclusion.status != "fail" or conclusion.contained:
             return None
-        return next(filter(None, map(self._root, outcome.unless)), name)
+        return next(filter(None, map(self._root, conclusion.unless)), name)
 
     def _grant(self) -> list[Experiment]:
         """This round's new experiments, longest first. A check that the budget cannot cover ends here."""
@@ -126,7 +127,7 @@ class Suite:
             else:
                 del self._running[name]
                 seen = f"The suite's {MAX_TRIALS:,} trials did not settle this check."
-                self._outcomes[name] = Outcome("warn", seen, unless=CHECKS[name].after)
+                self._conclusions[name] = Conclusion("warn", seen, unless=CHECKS[name].after)
         self.spent += _cost(*granted.values())
         return sorted(granted.values(), key=lambda e: -e.trials)
 
@@ -138,50 +139,54 @@ class Suite:
         trace = self._traces[_any_length(experiment)]
         return trace if trace.fault or trace.experiment == experiment else trace.first(experiment.trials)
 
-    def _serve(self, name: str, steps: Steps[Outcome], traces: list[Trace]) -> None:
+    def _serve(self, name: str, steps: Steps[Conclusion], traces: list[Trace]) -> None:
         del self._running[name]
         for trace in traces:
-            if trace.fault is None or (trace.fault.kind == "unsupported" and isinstance(trace.experiment, Probe)):
+            if trace.fault is None or (
+                trace.fault.kind == "unsupported" and isinstance(trace.experiment, SupportQuery)
+            ):
                 continue
             if trace.fault.kind == "refused" and len(self._traces) == 1:  # a bad option, or a missing extra
                 raise InputError(trace.fault.message)
-            self._outcomes[name] = outcome = outcome_of_fault(trace)
-            if outcome.status == "fail" and trace.experiment.plain and name != "in-space":
+            self._conclusions[name] = conclusion = conclude_from_fault(trace)
+            if conclusion.status == "fail" and trace.experiment.plain and name != "in-space":
                 if not self._root("in-space"):
-                    self._outcomes["in-space"] = outcome
-                self._outcomes[name] = Outcome("skipped", "Fix in-space first: this check depends on it.")
+                    self._conclusions["in-space"] = conclusion
+                self._conclusions[name] = Conclusion("skipped", "Fix in-space first: this check depends on it.")
             return
         self._advance(name, steps, traces)
 
-    def _advance(self, name: str, steps: Steps[Outcome], traces: list[Trace] | None) -> None:
+    def _advance(self, name: str, steps: Steps[Conclusion], traces: list[Trace] | None) -> None:
         try:
             self._running[name] = steps, next(steps) if traces is None else steps.send(traces)
         except StopIteration as stop:
-            self._outcomes[name] = stop.value
+            self._conclusions[name] = stop.value
 
     def report(self, generator: GeneratorLike, options: Mapping[str, Any]) -> CheckReport:
         results = tuple(self._result(name, generator, options) for name in CHECKS)
-        cancelled = len(self._outcomes) < len(CHECKS)
+        cancelled = len(self._conclusions) < len(CHECKS)
         return CheckReport(generator_name(generator), self._seed, self.spent, results, cancelled)
 
     def _result(self, name: str, generator: GeneratorLike, options: Mapping[str, Any]) -> CheckResult:
-        outcome = self._outcomes.get(name, Outcome("skipped", "Cancelled."))
-        if outcome.status in ("fail", "warn") and (root := next(filter(None, map(self._root, outcome.unless)), None)):
-            outcome = Outcome("skipped", f"Fix {root} first: it would explain what this check saw.")
-        shown = outcome.traces[-1] if outcome.traces else None
-        troubled = outcome.status in ("fail", "warn")
+        conclusion = self._conclusions.get(name, Conclusion("skipped", "Cancelled."))
+        if conclusion.status in ("fail", "warn") and (
+            root := next(filter(None, map(self._root, conclusion.unless)), None)
+        ):
+            conclusion = Conclusion("skipped", f"Fix {root} first: it would explain what this check saw.")
+        shown = conclusion.traces[-1] if conclusion.traces else None
+        flagged = conclusion.status in ("fail", "warn")
         return CheckResult(
             name=name,
-            status=outcome.status,
-            seen=outcome.seen,
-            expected=outcome.expected if troubled else "",
-            cause=outcome.cause if troubled else "",
-            reproduce=script(generator, options, outcome) if troubled and shown else "",
+            status=conclusion.status,
+            seen=conclusion.seen,
+            expected=conclusion.expected if flagged else "",
+            cause=conclusion.cause if flagged else "",
+            reproduce=script(generator, options, conclusion) if flagged and shown else "",
             traceback=shown.fault.traceback if shown and shown.fault else "",
-            p_value=outcome.p_value,
-            evidence=outcome.evidence,
+            p_value=conclusion.p_value,
+            evidence=conclusion.evidence,
             run=shown.to_run(f"{generator_name(generator)}, {name} check") if shown and shown.trials else None,
-            parameter=outcome.parameter,
+            parameter=conclusion.parameter,
         )
 
 

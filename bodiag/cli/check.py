@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING
 import click
 
 from bodiag.cli import terminal
-from bodiag.errors import InputError
 
 if TYPE_CHECKING:
     from bodiag.checks import CheckReport, CheckResult
@@ -40,11 +39,11 @@ def command(
       bodiag check optuna-tpe --set n_startup_trials=20
     """
     from bodiag.checks import check
+    from bodiag.generators.registry import refuse_reserved
     from bodiag.settings import parse_settings
 
     options = parse_settings(pairs)
-    if clash := options.keys() & {"generator", "seed", "trials", "jobs", "timeout", "progress", "cancel"}:
-        raise InputError(f"{min(clash)} is not an option of an optimiser. See `bodiag check --help` for the flags.")
+    refuse_reserved(options, check)
     kind = terminal.load_generator(generator)
     if out is not None:
         out.mkdir(parents=True, exist_ok=True)

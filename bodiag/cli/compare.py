@@ -10,9 +10,10 @@ import click
 
 from bodiag.cli import terminal
 from bodiag.errors import InputError
+from bodiag.files import write_whole
 
 if TYPE_CHECKING:
-    from bodiag.experiments import Comparison
+    from bodiag.experiments.comparison import Comparison
 
 _PATH = click.Path(path_type=Path, dir_okay=False)
 
@@ -49,7 +50,7 @@ def command(
       bodiag compare --generator my_tpe:MyTPE --generator "tpe n_samples=500" --out runs
       bodiag compare --runs 'mine=runs/mine-*.csv' --runs 'random=runs/random-*.csv'
     """
-    from bodiag.experiments.tables import CSV_START, to_csv
+    from bodiag.experiments.comparison.tables import CSV_START, to_csv
 
     given = {name: value for name, value in flags.items() if value not in (None, ())}
     for path, mark in ((csv, CSV_START), (html, terminal.REPORT_START)):
@@ -61,7 +62,7 @@ def command(
     else:
         _print(comparison)
     if csv:
-        csv.write_bytes(to_csv(comparison))
+        write_whole(csv, [to_csv(comparison)])
         terminal.say(f"Wrote {csv}", stderr=True)
     if html:
         from bodiag.report.comparison import comparison_report
@@ -76,7 +77,7 @@ def _refuse(flags: dict[str, Any], names: Sequence[str], why: str) -> None:
 
 
 def _saved(runs: Sequence[str], **flags: Any) -> Comparison:
-    from bodiag.experiments import compare_runs
+    from bodiag.experiments.comparison import compare_runs
 
     running = ("problems", "target", "generators", "seeds", "scheduler", "out")
     _refuse(flags, running, "is for making new runs, and cannot go with --runs")
@@ -93,26 +94,26 @@ def _fresh(
     problems: Sequence[str] = ("digits",), generators: Sequence[str] = ("tpe", "smac"), **flags: Any
 ) -> Comparison:
     import bodiag
-    from bodiag.experiments.entrants import parse_entrant
     from bodiag.problems import PROBLEMS
+    from bodiag.settings import parse_generator
 
     _refuse(flags, ("baseline", "optimum"), "applies only to --runs")
     reading = {name: flags.pop(name, None) for name in ("target", "direction", "objective", "parameters", "study")}
     has_files = not set(problems) <= set(PROBLEMS)
     tasks = [bodiag.problem(name, **({} if has_files and name in PROBLEMS else reading)) for name in problems]
-    entrants = [(terminal.load_generator(name), options) for name, options in map(parse_entrant, generators)]
+    entrants = [(terminal.load_generator(name), options) for name, options in map(parse_generator, generators)]
     return bodiag.compare(tasks, entrants, **flags)
 
 
 def _print(comparison: Comparison) -> None:
-    from bodiag.experiments.tables import pairs_table, standings_table
+    from bodiag.experiments.comparison.tables import generators_table, pairs_table
 
     terminal.say((comparison.headline, "bold"))
-    for board in comparison.problems:
+    for part in comparison.problems:
         terminal.say("")
         for label in comparison.ranking:
-            terminal.say(board.standing(label).summary)
-        terminal.table(*standings_table(comparison, board))
+            terminal.say(part.generator(label).summary)
+        terminal.table(*generators_table(comparison, part))
     terminal.table(*pairs_table(comparison.pairs))
     for note in comparison.notes:
         terminal.say((note, "dim"))

@@ -10,7 +10,7 @@ from bodiag.cli import terminal
 from bodiag.errors import InputError
 
 if TYPE_CHECKING:
-    from bodiag.experiments.lessons.measuring import Results
+    from bodiag.experiments.lessons.measuring import LessonResult
 
 
 @click.command("lessons")
@@ -36,7 +36,7 @@ def command(names: tuple[str, ...], rebuild: bool, jobs: int | None, as_json: bo
         measuring.require_writable()
         with terminal.progress("Runs") as progress:
             try:
-                measuring.measure(lessons, jobs=jobs, progress=progress, finished=measuring.Results.save)
+                measuring.measure(lessons, jobs=jobs, progress=progress, finished=measuring.LessonResult.save)
             except KeyboardInterrupt as stop:
                 stop.add_note("Lessons that finished have their new results, and the others keep their old ones.")
                 raise
@@ -53,7 +53,7 @@ def command(names: tuple[str, ...], rebuild: bool, jobs: int | None, as_json: bo
         terminal.say(("For a lesson's rules, figures and text: bodiag lessons NAME", "dim"))
 
 
-def _print(results: Results, in_full: bool) -> None:
+def _print(results: LessonResult, in_full: bool) -> None:
     from bodiag.experiments.lessons.lesson import TONES
 
     lesson = results.lesson
@@ -62,8 +62,8 @@ def _print(results: Results, in_full: bool) -> None:
         terminal.say(f"\n{lesson.background}\n")
     for claim in results.claims:
         terminal.say(f"{claim.claim} ", (claim.outcome, TONES[claim.outcome]), f": {claim.statement}", indent=2)
-        for ruling in claim.rules if in_full else ():
-            terminal.say(f"{ruling.rule}: {ruling.status} ({ruling.evidence}).", indent=6)
+        for result in claim.rules if in_full else ():
+            terminal.say(f"{result.rule}: {result.status} ({result.evidence}).", indent=6)
     if in_full:
         terminal.say(("\nTakeaway. ", "bold"), lesson.takeaway)
         if lesson.correction:

@@ -62,11 +62,11 @@ def command(
     """
     import bodiag
     from bodiag.cli.diagnose import print_diagnosis
+    from bodiag.generators.registry import refuse_reserved
     from bodiag.settings import parse_settings
 
     options = parse_settings(pairs)
-    if clash := options.keys() & {"problem", "generator", "trials", "seed", "out", "force", "progress", "cancel"}:
-        raise InputError(f"{min(clash)} is not an option of a generator. See `bodiag run --help` for the flags.")
+    refuse_reserved(options, bodiag.optimize)
     if out is not None and out.exists() and Path(problem).exists() and out.samefile(problem):
         raise InputError(f"--out names {out}, which the problem is read from. Choose another name.")
     task, kind = bodiag.problem(problem, target, **read), terminal.load_generator(generator)

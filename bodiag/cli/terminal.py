@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from bodiag.errors import InputError
+from bodiag.files import write_whole
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -152,5 +153,5 @@ def require_free(path: Path | None, mark: str, force: bool) -> None:
 def write_report(path: Path, html: str, force: bool = False) -> None:
     """Write an HTML report. Without `force`, it replaces an earlier report but no other file."""
     require_free(path, REPORT_START, force)
-    path.write_text(html, encoding="utf-8", errors="backslashreplace")
+    write_whole(path, [html.encode(errors="backslashreplace")])
     say(f"Wrote {path}", stderr=True)

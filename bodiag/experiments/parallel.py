@@ -20,9 +20,9 @@ import cloudpickle
 from threadpoolctl import threadpool_limits
 
 from bodiag.errors import InputError, whole_number
-from bodiag.experiments.fingerprint import is_users
+from bodiag.experiments.comparison.fingerprint import is_users
 
-#: Called as `work(argument, pulse)`. It calls `pulse()` often, and lets its exceptions pass.
+#: Called as `work(argument, poll)`. It calls `poll()` often, and lets its exceptions pass.
 Work = Callable[[Any, Callable[[], None]], Any]
 Task = tuple[Work, Any]
 
@@ -38,7 +38,7 @@ class Cancelled(Exception):
     """The caller's `cancel()` became true before the work was done."""
 
 
-def spread(
+def run_tasks(
     tasks: Sequence[Task],
     arrived: Callable[[int, Any], None],
     jobs: int | None = None,
@@ -101,16 +101,16 @@ class _Queue:
             # A quick task is sooner done again here than awaited from a worker that may still be starting.
             index = self.waiting.popleft() if self.waiting else self.sent.popitem()[1]
             work, argument = self.tasks[index]
-            self.arrived(index, work(argument, self.pulse))
-            self.pulse()
+            self.arrived(index, work(argument, self.poll))
+            self.poll()
 
     def finish(self) -> None:
         while self.waiting or self.sent:
             self._exchange()
             wait(self.sent, timeout=0.1, return_when=FIRST_COMPLETED)
-            self.pulse()
+            self.poll()
 
-    def pulse(self) -> None:
+    def poll(self) -> None:
         """Between two trials: obey `cancel`, and keep the workers fed."""
         if self.cancel and self.cancel():
             raise Cancelled("The work was cancelled.")

@@ -52,7 +52,25 @@ def options_of(kind: GeneratorLike) -> tuple[Option, ...]:
     return declared if isinstance(declared, tuple) and all(isinstance(o, Option) for o in declared) else ()
 
 
-def settings_of(kind: GeneratorLike, **options: Any) -> dict[str, Any]:
+def refuse_reserved(options: Mapping[str, Any], caller: Callable[..., Any]) -> None:
+    """Refuse a generator's options if one has a name that is taken on the way to it.
+
+    Args:
+        options: The options, by name.
+        caller: The function that will pass them on, such as `optimize`. Its own arguments' names are taken too.
+
+    Raises:
+        InputError: A name is taken.
+    """
+    taken = {"self", *_signature(generator).parameters, *_signature(caller).parameters} - {"options"}
+    if clash := taken.intersection(options):
+        raise InputError(
+            f"{min(clash)} is not an option of a generator: bodiag sets it, or takes it as a flag or an argument of "
+            "its own. `bodiag run --list` shows the options."
+        )
+
+
+def settings_of(kind: GeneratorLike, /, **options: Any) -> dict[str, Any]:
     """The value of every declared option, once `options` and their preset are applied. Checks them on the way.
 
     >>> settings_of("smac", preset="autoflow", acq_func="pi")["acq_func"]

@@ -8,7 +8,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from bodiag import text
-from bodiag.experiments.results import Comparison, Ending, Scoreboard
+from bodiag.experiments.comparison.results import Comparison, ProblemResult, RunResult
 from bodiag.experiments.statistics import ALIKE_WITHIN
 from bodiag.plots.axes import LossAxis
 from bodiag.plots.theme import BAD, GOOD, MODEL, NEUTRAL, PALETTE, TARGET, WARN, Chart, colours, fade, figure, label
@@ -24,17 +24,17 @@ _VERDICTS = (
 )
 
 
-def comparison_charts(comparison: Comparison, board: Scoreboard) -> list[Chart]:
+def comparison_charts(comparison: Comparison, part: ProblemResult) -> list[Chart]:
     return [
-        plot_regret(comparison, board),
-        plot_endings(comparison, board),
-        plot_verdicts(comparison, board),
-        plot_improvement(comparison, board),
+        plot_regret(comparison, part),
+        plot_endings(comparison, part),
+        plot_verdicts(comparison, part),
+        plot_improvement(comparison, part),
     ]
 
 
-def _key(name: str, comparison: Comparison, board: Scoreboard) -> str:
-    return f"{name}-{[each.problem for each in comparison.problems].index(board.problem)}"
+def _key(name: str, comparison: Comparison, part: ProblemResult) -> str:
+    return f"{name}-{[each.problem for each in comparison.problems].index(part.problem)}"
 
 
 def _floats(values: Sequence[Any]) -> Array:
@@ -57,17 +57,17 @@ def swarm_offsets(places: Array) -> Array:
     return offsets
 
 
-def plot_regret(comparison: Comparison, board: Scoreboard) -> Chart:
+def plot_regret(comparison: Comparison, part: ProblemResult) -> Chart:
     """The median regret of the best so far, with a band over the middle half of the seeds."""
     others = [name for name in comparison.labels if name != comparison.baseline]
     colour = dict(zip(others, cycle(_GENERATOR_COLOURS)))
-    axis = _regret_axis(board)
-    chart = figure("Trials", f"Regret: distance from the {board.reference}", height=360, hovermode="x unified")
-    for standing in map(board.standing, comparison.ranking):
-        curve, tint, name = standing.curve, colour.get(standing.label, NEUTRAL), label(standing.label)
+    axis = _regret_axis(part)
+    chart = figure("Trials", f"Regret: distance from the {part.reference}", height=360, hovermode="x unified")
+    for result in map(part.generator, comparison.ranking):
+        curve, tint, name = result.curve, colour.get(result.label, NEUTRAL), label(result.label)
         floor = axis.at(-0.1) if axis.log else -np.inf
         low, median, high = (np.maximum(_floats(line), floor) for line in (curve.low, curve.median, curve.high))
-        common = {"x": curve.trials, "mode": "lines", "legendgroup": standing.label, "line_shape": "hv"}
+        common = {"x": curve.trials, "mode": "lines", "legendgroup": result.label, "line_shape": "hv"}
         band = common | {"line_width": 0, "showlegend": False, "hoverinfo": "skip"}
         chart.add_scatter(y=low, **band)
         high = np.where(np.isnan(high) & ~np.isnan(low), axis.at(1.12), high)
@@ -76,13 +76,13 @@ def plot_regret(comparison: Comparison, board: Scoreboard) -> Chart:
         chart.add_scatter(y=median, name=name, line={"color": tint, "width": 2.5}, **hover, **common)
     chart.update_yaxes(**axis.layout)
     caption = "Lines are medians over seeds, and bands hold the middle half. Lower and sooner is better."
-    return Chart(_key("regret", comparison, board), "Regret of the best so far", chart, caption)
+    return Chart(_key("regret", comparison, part), "Regret of the best so far", chart, caption)
 
 
-def _regret_axis(board: Scoreboard) -> LossAxis:
+def _regret_axis(part: ProblemResult) -> LossAxis:
     """Fitted to the trials after the first tenth, whose large regrets would flatten the rest."""
-    curves = [standing.curve for standing in board.generators]
-    late = [_floats([c.low, c.median, c.high])[:, np.array(c.trials) > board.trials / 10].ravel() for c in curves]
+    curves = [result.curve for result in part.generators]
+    late = [_floats([c.low, c.median, c.high])[:, np.array(c.trials) > part.trials / 10].ravel() for c in curves]
     values = np.concatenate(late)
     values = values[np.isfinite(values)]
     positive = values[values > 0]
@@ -91,13 +91,13 @@ def _regret_axis(board: Scoreboard) -> LossAxis:
     return LossAxis(float(values.min(initial=0)), float(values.max(initial=0)) or 1.0, log=False)
 
 
-def plot_endings(comparison: Comparison, board: Scoreboard) -> Chart:
+def plot_endings(comparison: Comparison, part: ProblemResult) -> Chart:
     """A dot for each seed at its best value, coloured by the choice on which it ended."""
-    rows = [board.standing(name).seeds for name in comparison.ranking]
+    rows = [part.generator(name).seeds for name in comparison.ranking]
     seeds = [seed for row in rows for seed in row]
-    sign = 1.0 if board.direction == "minimize" else -1.0
+    sign = 1.0 if part.direction == "minimize" else -1.0
     values = _floats([seed.best for seed in seeds])
-    axis = LossAxis.of(values, sign, board.optimum)
+    axis = LossAxis.of(values, sign, part.optimum)
     x = np.where(np.isnan(values), axis.at(0.5 + 0.57 * sign), axis.pin(values))
     places = np.log(x) if axis.log else x
     by_row = np.split((places - places.min()) / (np.ptp(places) or 1), np.cumsum([len(row) for row in rows])[:-1])
@@ -105,43 +105,41 @@ def plot_endings(comparison: Comparison, board: Scoreboard) -> Chart:
     beyond = "triangle-right" if sign > 0 else "triangle-left"
     symbols = np.select([np.isnan(values), axis.pinned(values)], ["x", beyond], "circle")
     ended = np.array([seed.ended or "" for seed in seeds])
-    colour = colours([*board.branches, *filter(None, ended)])
-    chart = figure(f"Best {board.objective}", height=max(360, 80 + 60 * len(rows)), showlegend=bool(board.branch))
+    colour = colours([*part.branches, *filter(None, ended)])
+    chart = figure(f"Best {part.objective}", height=max(360, 80 + 60 * len(rows)), showlegend=bool(part.branch))
     for name in np.unique(ended):
         shown = np.flatnonzero(ended == name)
-        marker = {"color": colour.get(name, NEUTRAL if board.branch else MODEL), "symbol": symbols[shown], "size": 9}
+        marker = {"color": colour.get(name, NEUTRAL if part.branch else MODEL), "symbol": symbols[shown], "size": 9}
         hover = {"text": [_described(seeds[i]) for i in shown], "hovertemplate": "%{text}<extra></extra>"}
         chart.add_scatter(
             x=x[shown], y=y[shown], mode="markers", name=label(name or "none"), marker=marker, opacity=0.85, **hover
         )
-    known = board.best_known if board.optimum is None else board.optimum
+    known = part.best_known if part.optimum is None else part.optimum
     if known is not None and (known > 0 or not axis.log):
         chart.add_vline(known, line={"dash": "dash", "color": TARGET, "width": 1.5}, layer="below")
     chart.update_xaxes(**axis.layout)
     rows_layout(chart, comparison.ranking)
-    parts = {
-        f", coloured by the {board.branch} that it settled on, or else did best with": bool(board.branch),
-        f"; the dashed line is the {board.reference}": bool(chart.layout.shapes),
+    clauses = {
+        f", coloured by the {part.branch} that it settled on, or else did best with": bool(part.branch),
+        f"; the dashed line is the {part.reference}": bool(chart.layout.shapes),
         "; triangles lie beyond the axis": beyond in symbols,
         "; crosses have no result": "x" in symbols,
     }
-    caption = "Each dot is a seed" + "".join(part for part, applies in parts.items() if applies) + "."
-    return Chart(_key("endings", comparison, board), "Where each seed ended", chart, caption)
+    caption = "Each dot is a seed" + "".join(words for words, applies in clauses.items() if applies) + "."
+    return Chart(_key("endings", comparison, part), "Where each seed ended", chart, caption)
 
 
-def _described(seed: Ending) -> str:
+def _described(seed: RunResult) -> str:
     best = "no result" if seed.best is None else text.number(seed.best)
     return f"{label(seed.short_name)}: <b>{best}</b><br>converges: {seed.converges}; correct: {seed.correct}"
 
 
-def plot_verdicts(comparison: Comparison, board: Scoreboard) -> Chart:
+def plot_verdicts(comparison: Comparison, part: ProblemResult) -> Chart:
     """Each generator's seeds by their answer to "does it converge correctly?"."""
-    standings = [board.standing(name) for name in comparison.ranking]
-    chart = figure(
-        "Seeds", height=_height(len(standings)), barmode="stack", showlegend=True, legend_traceorder="normal"
-    )
+    results = [part.generator(name) for name in comparison.ranking]
+    chart = figure("Seeds", height=_height(len(results)), barmode="stack", showlegend=True, legend_traceorder="normal")
     for name, colour, answer in _VERDICTS:
-        counts = [standing.correct[answer] for standing in standings]
+        counts = [result.correct[answer] for result in results]
         if any(counts):
             chart.add_bar(
                 x=counts, y=list(range(len(counts))), orientation="h", name=name, marker_color=colour, width=0.6,
@@ -151,19 +149,19 @@ def plot_verdicts(comparison: Comparison, board: Scoreboard) -> Chart:
     rows_layout(chart, comparison.ranking)
     caption = "Each run is judged as on the Diagnose page. " + (
         "With no known optimum, a run can be shown wrong but is at best plausible."
-        if board.optimum is None
+        if part.optimum is None
         else "Correct means that it settled within tolerance of the optimum."
     )
-    return Chart(_key("verdicts", comparison, board), "Do the seeds converge correctly?", chart, caption)
+    return Chart(_key("verdicts", comparison, part), "Do the seeds converge correctly?", chart, caption)
 
 
 def _height(rows: int) -> int:
     return max(240, 100 + 42 * rows)
 
 
-def plot_improvement(comparison: Comparison, board: Scoreboard) -> Chart:
+def plot_improvement(comparison: Comparison, part: ProblemResult) -> Chart:
     """The probability of improvement of each pair, with its interval."""
-    pairs = sorted(board.pairs, key=lambda pair: -pair.probability)
+    pairs = sorted(part.pairs, key=lambda pair: -pair.probability)
     if len(pairs) > 10:  # too many to read: those of the leader and of the baseline say most
         pairs = [pair for pair in pairs if {pair.first, pair.second} & {comparison.ranking[0], comparison.baseline}]
     chart = figure("Share of pairings that the first wins", height=_height(len(pairs)), showlegend=True)
@@ -184,4 +182,4 @@ def plot_improvement(comparison: Comparison, board: Scoreboard) -> Chart:
         "How often a run of the first ends better than a run of the second, with its 95% interval. 50% is a draw, and "
         "alike needs the 90% interval inside the shading. Colours allow for the number of comparisons."
     )
-    return Chart(_key("improvement", comparison, board), "Probability of improvement", chart, caption)
+    return Chart(_key("improvement", comparison, part), "Probability of improvement", chart, caption)

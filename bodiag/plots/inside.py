@@ -7,7 +7,7 @@ import plotly.graph_objects as go
 
 from bodiag.diagnostics import Diagnosis
 from bodiag.engine import evaluate
-from bodiag.experiments.replay import HORIZON, Profile, Replay, profile
+from bodiag.experiments.demos.replay import HORIZON, Profile, Replay, profile
 from bodiag.generators.swarm import SwarmExplanation
 from bodiag.plots.history import plot_history
 from bodiag.plots.theme import (

@@ -6,24 +6,26 @@ from collections.abc import Sequence
 import numpy as np
 
 from bodiag.experiments.lessons.measures import Measure
-from bodiag.experiments.lessons.measuring import Results, Sketch
+from bodiag.experiments.lessons.measuring import LessonResult, RunPreview
 from bodiag.experiments.lessons.settings import Setting
 from bodiag.plots.axes import LossAxis
 from bodiag.plots.compare import rows_layout, swarm_offsets
 from bodiag.plots.theme import MODEL, NEUTRAL, TARGET, WARMUP, WARN, Chart, colours, fade, figure, label
 
 
-def plot_sketch(sketch: Sketch, beside: Sequence[Sketch], title: str, measure: str) -> Chart:
+def plot_preview(preview: RunPreview, beside: Sequence[RunPreview], title: str, measure: str) -> Chart:
     """One run's losses, with the axis and the colours that it shares with the runs `beside` it."""
-    axis = LossAxis.of(np.array([loss for each in beside for loss in each.losses], dtype=float), optimum=sketch.optimum)
+    axis = LossAxis.of(
+        np.array([loss for each in beside for loss in each.losses], dtype=float), optimum=preview.optimum
+    )
     axis = dataclasses.replace(axis, log=0 < 8 * axis.low < axis.high)  # lessons turn on differences near the best
     colour = colours(choice for each in beside for choice in each.choices)
-    losses = np.array(sketch.losses, dtype=float)
+    losses = np.array(preview.losses, dtype=float)
     x, failed = np.arange(len(losses)), np.isnan(losses)
-    unit = "Trial" if sketch.step == 1 else "Iteration"
+    unit = "Trial" if preview.step == 1 else "Iteration"
     chart = figure(unit, measure, height=320, showlegend=True)
-    kinds = sorted((name, colour[name], np.equal(sketch.chosen, i)) for i, name in enumerate(sketch.choices))
-    for name, tint, rows in kinds or [(unit if sketch.step == 1 else "Best of the iteration", MODEL, ~failed)]:
+    kinds = sorted((name, colour[name], np.equal(preview.chosen, i)) for i, name in enumerate(preview.choices))
+    for name, tint, rows in kinds or [(unit if preview.step == 1 else "Best of the iteration", MODEL, ~failed)]:
         marker = {"color": tint, "size": 8, "opacity": 0.85, "symbol": np.where(axis.pinned(losses[rows]), 5, 0)}
         hover = {"customdata": losses[rows], "hovertemplate": f"{unit} %{{x}}: %{{customdata:.4~g}}"}
         chart.add_scatter(x=x[rows], y=axis.pin(losses[rows]), mode="markers", name=label(name), marker=marker, **hover)
@@ -33,26 +35,26 @@ def plot_sketch(sketch: Sketch, beside: Sequence[Sketch], title: str, measure: s
     best, line = axis.pin(np.fmin.accumulate(losses)), {"shape": "hv", "color": NEUTRAL, "width": 2}
     chart.add_scatter(x=x, y=best, mode="lines", line=line, hoverinfo="skip", showlegend=False)
     marks = ["the grey line is the best so far"]
-    if sketch.optimum is not None and (sketch.optimum > 0 or not axis.log):
-        chart.add_hline(sketch.optimum, line={"dash": "dash", "color": TARGET, "width": 1.5}, layer="below")
+    if preview.optimum is not None and (preview.optimum > 0 or not axis.log):
+        chart.add_hline(preview.optimum, line={"dash": "dash", "color": TARGET, "width": 1.5}, layer="below")
         marks.append("the dashed line is the optimum")
-    if warmup := sketch.warmup // sketch.step:
+    if warmup := preview.warmup // preview.step:
         chart.add_vrect(-0.5, warmup - 0.5, fillcolor=fade(WARMUP, 0.08), line_width=0, layer="below")
         marks.append("the shaded part is the random warm-up")
     if axis.pinned(losses).any():
         marks.append("triangles lie above the axis")
     chart.update_yaxes(**axis.layout)
-    return Chart("sketch", title, chart, "; ".join(marks).capitalize() + ".")
+    return Chart("preview", title, chart, "; ".join(marks).capitalize() + ".")
 
 
-def outcome_charts(results: Results, problem: str) -> list[Chart]:
+def outcome_charts(results: LessonResult, problem: str) -> list[Chart]:
     """A chart for each numeric measure on one problem, with a row for each setting."""
     settings = results.lesson.settings_on(problem)
     measures = [measure for measure in results.lesson.measures(settings[0]) if not measure.yes_or_no]
     return [_plot_values(results, measure, settings) for measure in measures]
 
 
-def _plot_values(results: Results, measure: Measure, settings: Sequence[Setting]) -> Chart:
+def _plot_values(results: LessonResult, measure: Measure, settings: Sequence[Setting]) -> Chart:
     values = np.array([results.values(measure, setting) for setting in settings])
     low, high = np.nanmin(values), np.nanmax(values)
     log = bool(0 < 50 * low < high)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import plotly.graph_objects as go
 
-from bodiag.experiments.swarms import Flights
+from bodiag.experiments.demos.swarms import SwarmCurves
 from bodiag.plots.axes import LossAxis
 from bodiag.plots.theme import PALETTE, Chart, fade, figure
 from bodiag.space import Array
@@ -14,9 +14,9 @@ _COLOURS = (PALETTE[0], PALETTE[2], PALETTE[1])
 _DASHES = ("solid", "dash", "dot")  # until its first restart, the improved swarm flies exactly like the plain one
 
 
-def _curves(chart: go.Figure, flights: Sequence[Flights], field: str, shape: str = "linear") -> go.Figure:
+def _curves(chart: go.Figure, swarms: Sequence[SwarmCurves], field: str, shape: str = "linear") -> go.Figure:
     """A thin line per seed under each swarm's median."""
-    for swarm, colour, dash in zip(flights, _COLOURS, _DASHES, strict=True):
+    for swarm, colour, dash in zip(swarms, _COLOURS, _DASHES, strict=True):
         curves: Array = getattr(swarm, field)
         if np.isnan(curves).all():
             continue
@@ -32,28 +32,28 @@ def _curves(chart: go.Figure, flights: Sequence[Flights], field: str, shape: str
     return chart.update_layout(hovermode="x unified")
 
 
-def plot_fitness(flights: Sequence[Flights], measure: str) -> Chart:
-    chart = _curves(figure("Iteration", f"Best {measure} so far", height=400), flights, "fitness")
-    for swarm, colour in zip(flights, _COLOURS, strict=True):
+def plot_fitness(swarms: Sequence[SwarmCurves], measure: str) -> Chart:
+    chart = _curves(figure("Iteration", f"Best {measure} so far", height=400), swarms, "fitness")
+    for swarm, colour in zip(swarms, _COLOURS, strict=True):
         seeds, iterations = np.nonzero(swarm.restarts)
         if len(seeds):
             marker = {"symbol": "diamond", "color": colour, "size": 8}
             y = swarm.fitness[seeds, iterations]
             chart.add_scatter(x=iterations + 1, y=y, mode="markers", marker=marker, name="Restart", hoverinfo="skip")
-    chart.update_yaxes(**LossAxis.of(np.concatenate([swarm.fitness.ravel() for swarm in flights])).layout)
+    chart.update_yaxes(**LossAxis.of(np.concatenate([swarm.fitness.ravel() for swarm in swarms])).layout)
     caption = "Thick lines are medians and thin ones single seeds; lower is better, and a diamond marks a restart."
     return Chart("fitness", "Fitness", chart, caption)
 
 
-def plot_inertia(flights: Sequence[Flights]) -> Chart:
-    chart = _curves(figure("Iteration", "Inertia"), flights, "inertia", shape="hv").update_yaxes(range=[0, 1])
+def plot_inertia(swarms: Sequence[SwarmCurves]) -> Chart:
+    chart = _curves(figure("Iteration", "Inertia"), swarms, "inertia", shape="hv").update_yaxes(range=[0, 1])
     caption = (
         "The share of its speed that a particle keeps; the improved swarm lowers it at a restart, and QPSO has none."
     )
     return Chart("inertia", "Inertia", chart, caption)
 
 
-def plot_diversity(flights: Sequence[Flights]) -> Chart:
-    chart = _curves(figure("Iteration", "Spread of the particles"), flights, "diversity")
+def plot_diversity(swarms: Sequence[SwarmCurves]) -> Chart:
+    chart = _curves(figure("Iteration", "Spread of the particles"), swarms, "diversity")
     caption = "1 is as spread out as random points and 0 is a single point; a swarm near 0 has stopped exploring."
     return Chart("diversity", "Diversity", chart.update_yaxes(rangemode="tozero"), caption)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from bodiag.diagnostics import Diagnosis
-from bodiag.experiments.replay import Replay, profile
+from bodiag.experiments.demos.replay import Replay, profile
 from bodiag.generators.transforms import TRANSFORMS
 from bodiag.plots.axes import markers, thin
 from bodiag.plots.groups import groups

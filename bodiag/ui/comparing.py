@@ -5,12 +5,13 @@ from typing import Any
 import streamlit as st
 
 from bodiag.errors import InputError
-from bodiag.experiments import Comparison, compare, compare_runs
-from bodiag.experiments.entrants import BASELINE, distinct, parse_entrant
+from bodiag.experiments.comparison import Comparison, compare, compare_runs
+from bodiag.experiments.comparison.labels import BASELINE
 from bodiag.formats import Ambiguous, load
 from bodiag.generators.registry import GeneratorLike
 from bodiag.problems import PROBLEMS
-from bodiag.settings import format_settings
+from bodiag.settings import format_settings, parse_generator
+from bodiag.text import distinct
 from bodiag.ui import forms, jobs, show
 from bodiag.ui.launch import LAUNCH
 
@@ -70,7 +71,7 @@ def _add_generator() -> None:
 
 
 def _offered(spec: str) -> tuple[GeneratorLike, dict[str, Any]]:
-    name, options = parse_entrant(spec)
+    name, options = parse_generator(spec)
     return LAUNCH.offered(name, options), options
 
 

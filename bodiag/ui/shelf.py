@@ -6,10 +6,10 @@ import streamlit as st
 
 from bodiag.diagnostics import Diagnosis
 from bodiag.errors import InputError
-from bodiag.experiments.entrants import distinct
 from bodiag.formats import Ambiguous
 from bodiag.problems import PROBLEMS, Problem, problem
 from bodiag.run import Run
+from bodiag.text import distinct
 from bodiag.ui import forms, new_run, show
 from bodiag.ui.launch import APP, LAUNCH, SAMPLES
 from bodiag.ui.sources import Recipe, Saved

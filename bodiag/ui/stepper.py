@@ -5,7 +5,7 @@ import streamlit as st
 
 from bodiag import text
 from bodiag.diagnostics import Diagnosis
-from bodiag.experiments.replay import Replay
+from bodiag.experiments.demos.replay import Replay
 from bodiag.plots.inside import plot_flock, plot_forecast, plot_model, plot_place, plot_skill
 from bodiag.problems import Problem
 from bodiag.ui import show

@@ -6,10 +6,9 @@ from typing import Any
 
 import streamlit as st
 
-from bodiag.experiments.entrants import parse_entrant
 from bodiag.experiments.lessons import Lesson, Setting, measuring, registry
-from bodiag.experiments.lessons.measuring import Results, Sketch
-from bodiag.settings import parse_settings
+from bodiag.experiments.lessons.measuring import LessonResult, RunPreview
+from bodiag.settings import parse_generator, parse_settings
 from bodiag.ui import jobs
 from bodiag.ui.launch import LAUNCH
 
@@ -18,7 +17,7 @@ MAX_SEED = 999_999
 
 
 @cache
-def stored(name: str) -> Results | None:
+def stored(name: str) -> LessonResult | None:
     return measuring.stored(registry.lesson(name))
 
 
@@ -65,28 +64,28 @@ def pick_setting(settings: list[Setting], side: str) -> Setting:
     if not typed:
         return setting
     parse_settings([typed])  # says how to write one, if this is no setting at all
-    options = parse_entrant(f"{setting.generator} {typed}")[1]
+    options = parse_generator(f"{setting.generator} {typed}")[1]
     LAUNCH.offered(setting.generator, {**setting.options, **options})
     return dataclasses.replace(setting, label=f"{setting.label}, with {typed}", options={**setting.options, **options})
 
 
-def sketch(setting: Setting, seed: int, results: Results | None, side: str) -> Sketch | None:
+def preview(setting: Setting, seed: int, results: LessonResult | None, side: str) -> RunPreview | None:
     """The stored run if it is the one asked for; any other is run now, once for all visitors."""
-    if results and seed == results.example and setting.key in results.sketches:
-        return results.sketches[setting.key]
+    if results and seed == results.example and setting.key in results.previews:
+        return results.previews[setting.key]
     LAUNCH.limits.require(setting.trials, 1, setting.problem)
 
-    def work(progress: jobs.Progress, cancel: Any) -> Sketch:
-        return Sketch.of(setting.run(seed, cancel))
+    def work(progress: jobs.Progress, cancel: Any) -> RunPreview:
+        return RunPreview.of(setting.run(seed, cancel))
 
     return jobs.compute(f"Running the {side} side", (setting.key, seed), work, shared=True)
 
 
-def on_fresh_seeds(lesson: Lesson) -> Results | None:
+def on_fresh_seeds(lesson: Lesson) -> LessonResult | None:
     """The whole lesson, measured now on seeds that the stored results did not use."""
     seeds = range(measuring.SEEDS, 2 * measuring.SEEDS)
 
-    def work(progress: jobs.Progress, cancel: Any) -> Results:
+    def work(progress: jobs.Progress, cancel: Any) -> LessonResult:
         return measuring.measure([lesson], seeds, LAUNCH.limits.processes, progress, cancel)[0]
 
     # A course's own settings are not a visitor's to enlarge, so only the limit on time applies.

@@ -11,7 +11,7 @@ from benchmarks import checks_faults, checks_fresh
 from benchmarks.checks import check_here
 from bodiag.checks import CHECKS, MAX_TRIALS, Bowl
 from bodiag.checks.contrast import rank_test
-from bodiag.checks.lab import SQUARE
+from bodiag.checks.design import SQUARE
 from bodiag.plots.checks import check_charts
 
 PLANTED = [

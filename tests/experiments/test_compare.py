@@ -8,11 +8,11 @@ import pytest
 
 import bodiag
 from bodiag import InputError, Problem
-from bodiag.experiments import Cancelled
-from bodiag.experiments.entrants import parse_entrant
-from bodiag.experiments.tables import standings_table, to_csv
+from bodiag.experiments.comparison.tables import generators_table, to_csv
+from bodiag.experiments.parallel import Cancelled
 from bodiag.plots.compare import comparison_charts
 from bodiag.report.comparison import comparison_report
+from bodiag.settings import parse_generator
 from tests.experiments.helpers import BOWL, SPACE, Sampler
 
 NEAR, FAR = (Sampler, {"low": -0.01, "high": 0.01}), (Sampler, {"low": 0.5})
@@ -96,7 +96,7 @@ def test_runs_with_no_result_rank_last_and_still_export():
     assert (result.winner, lost.best, lost.trials_to_match) == ("random", None, None)
     assert "has no result in 10 of 10" in lost.summary
     json.dumps(result.to_dict(), allow_nan=False)
-    assert standings_table(result, result.problems[0]).rows[1][:2] == ["lost", "–"]
+    assert generators_table(result, result.problems[0]).rows[1][:2] == ["lost", "–"]
     endings = comparison_charts(result, result.problems[0])[1]
     assert list(endings.figure.data[0].marker.symbol).count("x") == 10
 
@@ -138,7 +138,7 @@ class Crashes(Sampler):
         ({"generators": []}, "at least one generator"),
         ({"generators": ["tpee"]}, "Did you mean 'tpe'"),
         ({"generators": ["tpe n_sample=3"]}, "Did you mean 'n_samples'"),
-        ({"generators": ["tpe seed=3"]}, "the comparison sets it"),
+        ({"generators": ["tpe seed=3"]}, "seed is not an option"),
         ({"generators": [3]}, "A generator is a name"),
         ({"generators": [Crashes]}, r"Crashes on bowl with seed 0 crashed at line \d+ of test_compare.py: KeyError"),
         ({"seeds": 0}, "seeds must be a whole number"),
@@ -155,4 +155,4 @@ def test_bad_input_names_its_cause(arguments, message):
 
 @pytest.mark.parametrize("words", ["m.py:C a=1 b=[1, 2]", "m.py:C,a=1,b=[1,2]", " m.py:C, a = 1,  b=[1, 2],"])
 def test_options_follow_a_generator_after_spaces_or_commas(words):
-    assert parse_entrant(words) == ("m.py:C", {"a": 1, "b": [1, 2]})
+    assert parse_generator(words) == ("m.py:C", {"a": 1, "b": [1, 2]})

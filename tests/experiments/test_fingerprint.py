@@ -5,7 +5,7 @@ import sys
 import pytest
 
 import bodiag
-from bodiag.experiments.fingerprint import fingerprint
+from bodiag.experiments.comparison.fingerprint import fingerprint
 
 SOURCE = """
 import dataclasses, enum, functools, logging, threading
@@ -79,7 +79,7 @@ def test_using_a_problem_does_not_change_it(name):
 
 def test_it_ignores_the_process_the_layout_and_unrelated_code():
     def elsewhere(source, hash_seed):
-        script = f"{source}\nimport bodiag.experiments.fingerprint as f\nprint(f.fingerprint(Mine))"
+        script = f"{source}\nimport bodiag.experiments.comparison.fingerprint as f\nprint(f.fingerprint(Mine))"
         env = os.environ | {"PYTHONHASHSEED": hash_seed}
         return subprocess.run([sys.executable, "-c", script], env=env, capture_output=True, check=True).stdout
 

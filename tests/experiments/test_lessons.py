@@ -23,7 +23,7 @@ from bodiag.experiments.lessons import (
 from bodiag.experiments.lessons.measures import BEST, Measure
 from bodiag.experiments.lessons.registry import LESSONS, lesson
 from bodiag.experiments.lessons.settings import LATER_TPE
-from bodiag.plots.lessons import outcome_charts, plot_sketch
+from bodiag.plots.lessons import outcome_charts, plot_preview
 from scripts import claims_table
 
 A, B = Setting("A", "tpe"), Setting("B", "random")
@@ -92,15 +92,15 @@ def test_a_lessons_charts_show_its_stored_figures(name):
     first = results.lesson.settings[0]
     best = outcome_charts(results, first.problem)[-1].figure.data[0].x
     assert len(best) == len(results.seeds)
-    sketch = results.sketches[first.key]
-    line = plot_sketch(sketch, [sketch], "", "loss").figure.data[-1].y
+    preview = results.previews[first.key]
+    line = plot_preview(preview, [preview], "", "loss").figure.data[-1].y
     assert line[-1] == pytest.approx(results.values(BEST, first)[results.seeds.index(results.example)], rel=1e-3)
 
 
 def test_the_stored_figures_are_what_the_code_gives():
     results = measuring.stored(lesson("loss-scaling"))
     setting = results.lesson.settings[1]
-    losses = [np.nan if loss is None else loss for loss in results.sketches[setting.key].losses]
+    losses = [np.nan if loss is None else loss for loss in results.previews[setting.key].losses]
     assert setting.run(results.example).losses[:20] == pytest.approx(losses[:20], rel=1e-3), "rebuild the lessons"
 
 

@@ -80,7 +80,7 @@ def test_a_lesson_from_its_question_to_the_next(page, server):
     enter(page, "Change its options", "n_samples=3")
     enter(page, "Seed", "77")
     visit(page, page.url)
-    live = measuring.Sketch.of(lesson.settings[1].but("", n_samples=3).run(77))
+    live = measuring.RunPreview.of(lesson.settings[1].but("", n_samples=3).run(77))
     expect(page.get_by_role("heading", name="TPE, with n_samples=3")).to_be_visible()
     expect(page.locator(".bd-note", has_text=live.reason).first).to_contain_text(live.verdict)
 

@@ -16,7 +16,7 @@ import pytest
 
 import bodiag
 from bodiag import InputError, Problem
-from bodiag.experiments.parallel import Cancelled, spread
+from bodiag.experiments.parallel import Cancelled, run_tasks
 from tests.experiments.helpers import BOWL, SPACE, Sampler, without_timing
 
 MINE = """
@@ -215,7 +215,7 @@ def test_a_full_disk_is_named_and_leaves_only_whole_runs(tmp_path, monkeypatch):
     assert not list(tmp_path.rglob("*.part"))
 
 
-def nap(seconds, pulse):
+def nap(seconds, poll):
     time.sleep(seconds)
     return os.getpid()
 
@@ -223,7 +223,7 @@ def nap(seconds, pulse):
 def test_workers_join_only_when_enough_work_is_left():
     def processes(tasks):
         seen = set()
-        spread(tasks, lambda index, pid: seen.add(pid))
+        run_tasks(tasks, lambda index, pid: seen.add(pid))
         return seen
 
     assert processes([(nap, 0)] * 20) == {os.getpid()}
@@ -236,18 +236,18 @@ def test_what_cannot_be_sent_or_keeps_crashing_is_explained():
     with pytest.raises(InputError, match="cannot be sent to workers"):
         bodiag.compare(Problem(SPACE, lambda config: lock.locked()), [Sampler], 2, 2, jobs=2)
     with pytest.raises(InputError, match="died twice"):
-        spread([(lambda code, pulse: os._exit(code), 1)], print, jobs=2)
+        run_tasks([(lambda code, poll: os._exit(code), 1)], print, jobs=2)
     with pytest.raises(InputError, match="No Dask scheduler answers"):
-        spread([(nap, 0)], print, scheduler="nonsense://address")
+        run_tasks([(nap, 0)], print, scheduler="nonsense://address")
     with pytest.raises(InputError, match="either jobs or a scheduler"):
-        spread([], print, jobs=2, scheduler="tcp://127.0.0.1:1")
+        run_tasks([], print, jobs=2, scheduler="tcp://127.0.0.1:1")
 
 
 def test_cancelling_leaves_no_worker_or_thread_behind():
     threads, seen = set(threading.enumerate()), []
     with pytest.raises(Cancelled):
-        spread(
-            [(lambda load, pulse: nap(0.2, pulse), bytes(10**6))] * 20, lambda *_: seen.append(_), 2, None, seen.__len__
+        run_tasks(
+            [(lambda load, poll: nap(0.2, poll), bytes(10**6))] * 20, lambda *_: seen.append(_), 2, None, seen.__len__
         )
     wait_until(lambda: set(threading.enumerate()) <= threads)
     assert len(seen) < 20 and not any(psutil.pid_exists(pid) for _, pid in seen)

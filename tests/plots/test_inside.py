@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import bodiag
-from bodiag.experiments.replay import profile, replay
-from bodiag.experiments.swarms import fly_swarms
+from bodiag.experiments.demos.replay import profile, replay
+from bodiag.experiments.demos.swarms import run_swarms
 from bodiag.plots.inside import plot_flock, plot_model
 
 
@@ -54,7 +54,7 @@ def test_the_drawn_particles_are_that_iterations_trials():
 
 
 def test_flights_follow_the_papers_swarms_by_iteration():
-    improved, plain, quantum = fly_swarms("weights-sine", range(1), lambda *counts: None, lambda: False, patience=2)
+    improved, plain, quantum = run_swarms("weights-sine", range(1), lambda *counts: None, lambda: False, patience=2)
     run = bodiag.optimize("weights-sine", "pso", 1800, preset="paper", patience=2)
     assert list(improved.fitness[0]) == [run.values[: 30 * i].min() for i in range(1, 61)]
     assert improved.fitness[0, 0] == plain.fitness[0, 0] == quantum.fitness[0, 0]

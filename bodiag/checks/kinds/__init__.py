@@ -1,1 +1,1 @@
-"""One check a module. Each has `examine(lab)`, and states what it tests and how often it errs."""
+"""One check a module. Each has `examine(design)`, and states what it tests and how often it errs."""

@@ -9,17 +9,19 @@ from statistics import median
 from scipy.special import bdtrc
 
 from bodiag.checks.contrast import gain_evidence, times
+from bodiag.checks.design import PILOTS, SQUARE, Conclusion, Design, Steps, typical
 from bodiag.checks.experiment import HORIZON
-from bodiag.checks.lab import PILOTS, SQUARE, Lab, Outcome, Steps, typical
 from bodiag.checks.landscapes import Bowl
 
 ENOUGH, LATE_ENOUGH, CLEAR = 1.5, 2.5, 3.0
 
 
-def examine(lab: Lab) -> Steps[Outcome]:
-    pace = yield from lab.pace()
+def examine(design: Design) -> Steps[Conclusion]:
+    usual = yield from design.calibrate()
     for count in (PILOTS, 6, 10):
-        traces = yield [lab.ordinary(number, pace.length if count == PILOTS else HORIZON) for number in range(count)]
+        traces = yield [
+            design.ordinary(number, usual.length if count == PILOTS else HORIZON) for number in range(count)
+        ]
         gains = [trace.gain for trace in traces]
         scores = sorted(max(trace.gain, trace.late_gain * ENOUGH / LATE_ENOUGH) for trace in traces)
         misses = sum(score < ENOUGH for score in scores)
@@ -34,7 +36,7 @@ def examine(lab: Lab) -> Steps[Outcome]:
     expected = "a gain well above 1×: its best trials should be far rarer than random search's."
     if misses < 5:
         cause = "it learns, but slowly or not for long: a long warm-up, or steps or kernels that shrink too early."
-        return Outcome("pass" if median(gains) >= 2 else "warn", seen, expected, cause, [example], evidence=evidence)
+        return Conclusion("pass" if median(gains) >= 2 else "warn", seen, expected, cause, [example], evidence=evidence)
 
     x, y = example.experiment.bowl.at
     [moved] = yield [example.experiment.but(landscape=Bowl(SQUARE, (1 - x, 1 - y)))]
@@ -45,4 +47,4 @@ def examine(lab: Lab) -> Steps[Outcome]:
         cause = "losses are paired with the wrong configs, the model learns nothing, or the search freezes too early."
     p_value = float(bdtrc(misses - 1, count, 0.1))
     explained_by = () if blind else ("every-parameter", "position-bias")
-    return Outcome("fail", seen, expected, cause, [example], evidence=evidence, p_value=p_value, unless=explained_by)
+    return Conclusion("fail", seen, expected, cause, [example], evidence=evidence, p_value=p_value, unless=explained_by)

@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
+from bodiag.checks.design import SQUARE, Conclusion, Design, Steps
 from bodiag.checks.experiment import Experiment, Trace
-from bodiag.checks.lab import SQUARE, Lab, Outcome, Steps
 from bodiag.checks.landscapes import Bowl
 from bodiag.checks.results import Evidence
 from bodiag.space import Choice, Int, Space
@@ -24,15 +24,15 @@ ENDS = (3, 0)
 Toward = Callable[[int, int], Experiment]
 
 
-def examine(lab: Lab) -> Steps[Outcome]:
-    discrete = yield from lab.supported(Int("count", 1, 4), Choice("kind", LEVELS["kind"]), Int("odd", 3, 9, step=2))
+def examine(design: Design) -> Steps[Conclusion]:
+    discrete = yield from design.supported(Int("count", 1, 4), Choice("kind", LEVELS["kind"]), Int("odd", 3, 9, step=2))
     if not discrete:
-        return Outcome("skipped", "It supports neither integers nor categories.")
-    space, length = Space(SQUARE["x"], *discrete, SQUARE["y"]), min((yield from lab.pace()).length, 150)
+        return Conclusion("skipped", "It supports neither integers nor categories.")
+    space, length = Space(SQUARE["x"], *discrete, SQUARE["y"]), min((yield from design.calibrate()).length, 150)
 
     def toward(level: int, number: int) -> Experiment:
         bowl = Bowl(space, (0.4, *[(level + 0.5) / 4] * len(discrete), 0.6))
-        return Experiment(bowl, lab.seed(number + 100 * level), length)
+        return Experiment(bowl, design.seed(number + 100 * level), length)
 
     traces = yield from _hunt(toward)
     counts = _counts(traces)
@@ -40,7 +40,7 @@ def examine(lab: Lab) -> Steps[Outcome]:
     evidence = Evidence("times proposed", bars, counts=True)
     if missing := _missing(traces):
         name, level = missing
-        return Outcome(
+        return Conclusion(
             "fail",
             f"It never proposed {name} = {LEVELS[name][level]!r}, one of {list(LEVELS[name])}, in "
             f"{sum(len(trace.trials) for trace in traces):,} trials over {len(traces)} runs.",
@@ -55,10 +55,10 @@ def examine(lab: Lab) -> Steps[Outcome]:
         )
     for level in ENDS:
         for p in discrete:
-            if outcome := (yield from _abandoned(toward, p.name, level)):
-                return replace(outcome, evidence=evidence)
+            if conclusion := (yield from _abandoned(toward, p.name, level)):
+                return replace(conclusion, evidence=evidence)
     seen = "It proposed every integer and category, the ends included."
-    return Outcome("pass", seen, traces=traces[:1], evidence=evidence, parameter=discrete[0].name)
+    return Conclusion("pass", seen, traces=traces[:1], evidence=evidence, parameter=discrete[0].name)
 
 
 def _hunt(toward: Toward) -> Steps[list[Trace]]:
@@ -71,7 +71,7 @@ def _hunt(toward: Toward) -> Steps[list[Trace]]:
     return traces
 
 
-def _abandoned(toward: Toward, name: str, level: int) -> Steps[Outcome | None]:
+def _abandoned(toward: Toward, name: str, level: int) -> Steps[Conclusion | None]:
     """A failure, if warm-up finds this value best and yet no run proposes it later."""
     value = LEVELS[name][level]
     for count in (1, 3, 6, 9):
@@ -79,7 +79,7 @@ def _abandoned(toward: Toward, name: str, level: int) -> Steps[Outcome | None]:
         if any(value in trace.values(name)[trace.last_third] for trace in traces):
             return None
         if len(dropped := [trace for trace in traces if _was_best(trace, name, value)]) >= 4:
-            return Outcome(
+            return Conclusion(
                 "fail",
                 f"With the optimum at {name} = {value!r}, it never proposed that value in the last third of "
                 f"{count} runs, although in {len(dropped)} of them its best early trial had it.",

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bodiag.checks.contrast import rank_test
+from bodiag.checks.design import ALPHA, Conclusion, Design, Steps
 from bodiag.checks.experiment import Experiment, Trace
-from bodiag.checks.lab import ALPHA, Lab, Outcome, Steps
 from bodiag.checks.landscapes import Bowl
 from bodiag.checks.results import Evidence
 from bodiag.space import Choice, Float, Int, Space
@@ -23,14 +23,14 @@ _KINDS = {"count": "an Int", "kind": "a Choice", "nested": "a conditional Float"
 Scores = dict[str, list[float]]
 
 
-def examine(lab: Lab) -> Steps[Outcome]:
-    space, pace = (yield from _space(lab)), (yield from lab.pace())
+def examine(design: Design) -> Steps[Conclusion]:
+    space, usual = (yield from _space(design)), (yield from design.calibrate())
 
     def pair(number: int) -> list[Experiment]:
         offsets = np.array([{"kind": 0.375, _IDLE: 0}.get(name, 0.275) for name in space.names])
-        offsets *= lab.rng("every-parameter", number).choice([-1, 1], len(space))
+        offsets *= design.rng("every-parameter", number).choice([-1, 1], len(space))
         sides = (tuple((0.5 + side * offsets).round(3).tolist()) for side in (1, -1))
-        return [Experiment(Bowl(space, at), lab.seed(number), pace.length) for at in sides]
+        return [Experiment(Bowl(space, at), design.seed(number), usual.length) for at in sides]
 
     for count in PAIRS:
         traces = yield [experiment for number in range(count) for experiment in pair(number)]
@@ -38,11 +38,13 @@ def examine(lab: Lab) -> Steps[Outcome]:
         best, early = min(max(map(median, scores.values())), 1), count <= 2
         evidence = Evidence("share of the optimum's move that it followed", scores, 0, "a parameter that is ignored")
         if best < (0.2 if early else FOLLOWS):
-            return Outcome("skipped", "It follows no parameter clearly, so they cannot be compared.", evidence=evidence)
+            return Conclusion(
+                "skipped", "It follows no parameter clearly, so they cannot be compared.", evidence=evidence
+            )
         suspects = _suspects(space, scores, best * (0.45 if early else 0.3))
         if not suspects and best >= FOLLOWS:
             seen = f"Each of {len(scores)} parameters followed when the optimum moved."
-            return Outcome("pass", seen, traces=traces[:1], evidence=evidence, parameter="last")
+            return Conclusion("pass", seen, traces=traces[:1], evidence=evidence, parameter="last")
         if not early:
             name, *others = suspects
             followers = [score for values in scores.values() if median(values) >= 0.6 * best for score in values]
@@ -51,7 +53,7 @@ def examine(lab: Lab) -> Steps[Outcome]:
             defect = p_value * (1 if max(scores[name]) < 0.3 else len(scores)) <= ALPHA
             if defect and space[name].levels == np.inf:
                 break
-    return Outcome(
+    return Conclusion(
         "fail" if defect else "warn",
         f"When the optimum moved, {name!r} ({_KINDS.get(name, 'a Float')}, number {space.index[name] + 1} of "
         f"{len(space)}) followed {max(0, median(scores[name])):.0%} of the way, against {median(followers):.0%} for "
@@ -67,9 +69,9 @@ def examine(lab: Lab) -> Steps[Outcome]:
     )
 
 
-def _space(lab: Lab) -> Steps[Space]:
+def _space(design: Design) -> Steps[Space]:
     first, middle, fourth, last = (Float(name, 0, 1) for name in ("first", "middle", "fourth", "last"))
-    others = yield from lab.supported(
+    others = yield from design.supported(
         Int("count", 1, 20),
         middle,
         Choice("kind", ["a", "b", "c", "d"]),

@@ -11,8 +11,8 @@ from typing import Literal
 import numpy as np
 
 from bodiag.checks.contrast import Scale, conclude, contrasts, gain_scale
+from bodiag.checks.design import Conclusion, Design, Steps
 from bodiag.checks.experiment import FAILING_SHARE, Experiment, Trace
-from bodiag.checks.lab import Lab, Outcome, Steps
 from bodiag.checks.results import Evidence
 
 _CONTROL = "when told a high loss instead"
@@ -23,11 +23,11 @@ def completing(trace: Trace) -> float:
     return float(np.isfinite(trace.losses[trace.late]).mean())
 
 
-def examine(lab: Lab) -> Steps[Outcome]:
-    pace = yield from lab.pace()
+def examine(design: Design) -> Steps[Conclusion]:
+    usual = yield from design.calibrate()
 
     def failing(told: Literal["nan", "inf", "high"], number: int) -> Experiment:
-        return lab.ordinary(number, pace.length).but(failures=told)
+        return design.ordinary(number, usual.length).but(failures=told)
 
     changes = {"when told NaN": partial(failing, "nan"), "when told infinity": partial(failing, "inf")}
     control = partial(failing, "high")
@@ -40,7 +40,7 @@ def examine(lab: Lab) -> Steps[Outcome]:
     seen = f"With {FAILING_SHARE:.0%} of a square failing, {median(shares[label]):.0%} of its late trials fell there"
     cause = f"one such loss spoils a mean, a sort or the best so far, and the model with it. {_ADVICE}"
     if worst.status != "pass" and not worst.blind:
-        return Outcome(
+        return Conclusion(
             worst.status,
             f"{seen} {label} (median of {len(worst.scores)} runs), and {median(shares[_CONTROL]):.0%} {_CONTROL}.",
             f"at most {FAILING_SHARE:.0%}, as in random search.",
@@ -50,7 +50,7 @@ def examine(lab: Lab) -> Steps[Outcome]:
             evidence,
             worst.p_value,
         )
-    found = yield from contrasts(changes, control, gain_scale(pace.gains, pace.gain))
+    found = yield from contrasts(changes, control, gain_scale(usual.gains, usual.gain))
     if all(result.status == "pass" for result in found.values()):
-        return Outcome("pass", f"{seen}, and it still converged.", traces=worst.examples, evidence=evidence)
+        return Conclusion("pass", f"{seen}, and it still converged.", traces=worst.examples, evidence=evidence)
     return conclude(found, (_CONTROL, []), "", "the same gain.", dict.fromkeys(changes, cause))

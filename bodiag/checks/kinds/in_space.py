@@ -1,10 +1,10 @@
 """Every proposal is valid, also after warm-up and with the optimum on a bound. Exact: one bad value fails.
 
-Proposals are vetted in every run of the suite, and trouble in any ordinary run is reported here.
+Proposals are vetted in every run of the suite, and a fault in any ordinary run is reported here.
 """
 
+from bodiag.checks.design import Conclusion, Design, Steps
 from bodiag.checks.experiment import Experiment
-from bodiag.checks.lab import Lab, Outcome, Steps
 from bodiag.checks.landscapes import Bowl
 from bodiag.checks.results import Evidence
 from bodiag.space import Choice, Float, Int, Space
@@ -12,9 +12,9 @@ from bodiag.space import Choice, Float, Int, Space
 TRIALS = 120
 
 
-def mixed_run(lab: Lab, seed: int) -> Steps[Experiment | None]:
+def mixed_run(design: Design, seed: int) -> Steps[Experiment | None]:
     """A bowl on every kind of parameter that the optimiser takes. No two ranges are alike, nor in name order."""
-    parameters = yield from lab.supported(
+    parameters = yield from design.supported(
         [Float("z", -3, -1), Float("a", 100, 200)],
         Int("count", 2, 7),
         Choice("kind", ["linear", "cubic", "radial"]),
@@ -31,14 +31,14 @@ def mixed_run(lab: Lab, seed: int) -> Steps[Experiment | None]:
     )
     if not parameters:
         return None
-    at = lab.rng("in-space").uniform(0.2, 0.8, len(parameters)).round(2)
+    at = design.rng("in-space").uniform(0.2, 0.8, len(parameters)).round(2)
     return Experiment(Bowl(Space(*parameters), tuple(at.tolist())), seed, TRIALS)
 
 
-def examine(lab: Lab) -> Steps[Outcome]:
-    mixed = yield from mixed_run(lab, seed=0)
+def examine(design: Design) -> Steps[Conclusion]:
+    mixed = yield from mixed_run(design, seed=0)
     if mixed is None:
-        return Outcome(
+        return Conclusion(
             "fail",
             "It raised NotImplementedError for every space.",
             "support for at least one kind of parameter.",
@@ -47,11 +47,11 @@ def examine(lab: Lab) -> Steps[Outcome]:
     experiments = [mixed]
     if "z" in mixed.landscape.space:
         edge = Bowl(Space(Float("z", -3, -1), Float("a", 100, 200)), (0.0, 1.0))
-        experiments += [Experiment(edge, lab.seed(0), TRIALS), lab.ordinary(0)]
+        experiments += [Experiment(edge, design.seed(0), TRIALS), design.ordinary(0)]
     traces = yield experiments
     labels = ("mixed kinds of parameter", "optimum on the bounds", "two floats")
     counts = {label: [len(trace.trials)] for label, trace in zip(labels, traces, strict=False)}
-    return Outcome(
+    return Conclusion(
         "pass",
         "Every value was present, within its bounds and on its step.",
         traces=traces[:2],

@@ -11,8 +11,8 @@ import numpy as np
 from scipy.special import bdtrc
 
 from bodiag.checks.contrast import conclude, contrasts, gain_scale
+from bodiag.checks.design import ALPHA, Conclusion, Design, Steps
 from bodiag.checks.experiment import Experiment
-from bodiag.checks.lab import ALPHA, Lab, Outcome, Steps
 from bodiag.checks.landscapes import Bowl
 from bodiag.checks.results import Evidence
 from bodiag.space import Float, Int, Space
@@ -22,49 +22,49 @@ FLOATS = (Float("rate", 1e-8, 1, log=True), Float("penalty", 1e-4, 1e4, log=True
 INTEGER = Int("width", 1, 10**6, log=True)
 
 
-def examine(lab: Lab) -> Steps[Outcome]:
-    supported = yield from lab.supported(FLOATS, INTEGER)
+def examine(design: Design) -> Steps[Conclusion]:
+    supported = yield from design.supported(FLOATS, INTEGER)
     if FLOATS[0] not in supported:
-        return Outcome("skipped", "It does not support log ranges.")
-    outcome = yield from _warmup(lab, [p for p in (*FLOATS, INTEGER) if p in supported])
-    pace = yield from lab.pace()
-    if outcome.status == "fail" or np.median(pace.gains) < 1.5:
-        return outcome
+        return Conclusion("skipped", "It does not support log ranges.")
+    conclusion = yield from _warmup(design, [p for p in (*FLOATS, INTEGER) if p in supported])
+    usual = yield from design.calibrate()
+    if conclusion.status == "fail" or np.median(usual.gains) < 1.5:
+        return conclusion
 
     def on_log_ranges(number: int) -> Experiment:
-        at = lab.rng("log-scale", number).uniform(0.25, 0.38, 2).round(4)
-        return Experiment(Bowl(Space(*FLOATS), tuple(at.tolist())), lab.seed(number), pace.length)
+        at = design.rng("log-scale", number).uniform(0.25, 0.38, 2).round(4)
+        return Experiment(Bowl(Space(*FLOATS), tuple(at.tolist())), design.seed(number), usual.length)
 
-    label, control = "on log ranges", partial(lab.ordinary, trials=pace.length)
-    outcome = conclude(
-        (yield from contrasts({label: on_log_ranges}, control, gain_scale(pace.gains, pace.gain))),
-        ("on linear ranges", pace.gains),
+    label, control = "on log ranges", partial(design.ordinary, trials=usual.length)
+    conclusion = conclude(
+        (yield from contrasts({label: on_log_ranges}, control, gain_scale(usual.gains, usual.gain))),
+        ("on linear ranges", usual.gains),
         "It draws evenly over the decades of a log range, and finds an optimum in the low ones.",
         "the same gain, since the bowl is the same on a log scale.",
         {label: "its model or its steps work on the raw values. Take logarithms first, and undo that last."},
     )
-    return replace(outcome, unless=("converges", "position-bias", "every-parameter"))
+    return replace(conclusion, unless=("converges", "position-bias", "every-parameter"))
 
 
-def _warmup(lab: Lab, parameters: list[Float | Int]) -> Steps[Outcome]:
+def _warmup(design: Design, parameters: list[Float | Int]) -> Steps[Conclusion]:
     bowl = Bowl(Space(*parameters), (0.3,) * len(parameters))
-    openings = yield [Experiment(bowl, lab.seed(number), OPENING) for number in range(SEEDS)]
+    openings = yield [Experiment(bowl, design.seed(number), OPENING) for number in range(SEEDS)]
     starts = {p.name: [float(np.median(t.units[:, j])) for t in openings] for j, p in enumerate(parameters)}
     evidence = Evidence("where a run opens, as a share of the decades", starts, 0.5, "the middle decade")
     for p in parameters:
         high = sum(start > 2 / 3 for start in starts[p.name])
         if (p_value := len(parameters) * float(bdtrc(high - 1, SEEDS, 0.5))) <= ALPHA:
-            return Outcome(
+            return Conclusion(
                 "fail",
                 f"On a log range from {p.low:g} to {p.high:g}, {high} of {SEEDS} runs opened in the top third of the "
                 "decades.",
                 "as many trials in each decade as in any other.",
                 f"log=True is ignored when {type(p).__name__} values are drawn. Draw their logarithm uniformly.",
-                (yield [Experiment(bowl, lab.seed(0), 40)]),
+                (yield [Experiment(bowl, design.seed(0), 40)]),
                 f"sorted(trace.values({p.name!r}))",
                 evidence,
                 p_value,
                 p.name,
                 unless=("position-bias",),
             )
-    return Outcome("pass", "It draws evenly over the decades of a log range.", evidence=evidence)
+    return Conclusion("pass", "It draws evenly over the decades of a log range.", evidence=evidence)

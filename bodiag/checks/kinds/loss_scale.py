@@ -6,8 +6,8 @@ Null: it does as well on a scaled or shifted loss as on the loss itself (rank te
 from functools import partial
 
 from bodiag.checks.contrast import conclude, contrasts, gain_scale
+from bodiag.checks.design import Conclusion, Design, Steps
 from bodiag.checks.experiment import Experiment
-from bodiag.checks.lab import Lab, Outcome, Steps
 
 _CONSTANT = "a constant in units of loss, such as a margin, a temperature, a noise level or a rounding."
 _ORIGIN = "it takes 0 for the origin of the loss, as a ratio, a logarithm or a model without a mean does."
@@ -19,17 +19,19 @@ _CHANGES = {
 }
 
 
-def examine(lab: Lab) -> Steps[Outcome]:
-    pace = yield from lab.pace()
+def examine(design: Design) -> Steps[Conclusion]:
+    usual = yield from design.calibrate()
 
     def distorted(scale: float, shift: float, number: int) -> Experiment:
-        return lab.ordinary(number, pace.length).but(scale=scale, shift=shift)
+        return design.ordinary(number, usual.length).but(scale=scale, shift=shift)
 
     changes = {label: partial(distorted, scale, shift) for label, (scale, shift, _) in _CHANGES.items()}
-    found = yield from contrasts(changes, partial(lab.ordinary, trials=pace.length), gain_scale(pace.gains, pace.gain))
+    found = yield from contrasts(
+        changes, partial(design.ordinary, trials=usual.length), gain_scale(usual.gains, usual.gain)
+    )
     return conclude(
         found,
-        ("with losses below 1", pace.gains),
+        ("with losses below 1", usual.gains),
         "It worked on tiny, huge, shifted and negative losses.",
         "the same gain, since the order of the trials is the same.",
         {label: f"{cause} Rank or standardise the losses first." for label, (_, _, cause) in _CHANGES.items()},

@@ -10,8 +10,8 @@ from statistics import median
 import numpy as np
 
 from bodiag.checks.contrast import Series, conclude, contrasts, gain_evidence, gain_scale
+from bodiag.checks.design import Conclusion, Design, Steps, typical
 from bodiag.checks.experiment import BATCH, Experiment, Trace
-from bodiag.checks.lab import Lab, Outcome, Steps, typical
 from bodiag.checks.results import Evidence
 
 TOO_MANY = 0.4
@@ -27,20 +27,20 @@ def duplicated(trace: Trace) -> float:
     return float(max(np.mean(half) for half in np.array_split(shares, 2)))
 
 
-def examine(lab: Lab) -> Steps[Outcome]:
-    pace = yield from lab.pace()
+def examine(design: Design) -> Steps[Conclusion]:
+    usual = yield from design.calibrate()
 
     def batched(number: int) -> Experiment:
-        return lab.ordinary(number, min(pace.length // BATCH, 16) * BATCH).but(order="batches")
+        return design.ordinary(number, min(usual.length // BATCH, 16) * BATCH).but(order="batches")
 
     def lagged(number: int) -> Experiment:
-        return lab.ordinary(number, pace.length).but(order="lagged")
+        return design.ordinary(number, usual.length).but(order="lagged")
 
     traces = (yield [batched(0), lagged(0)])[:1]
     if duplicated(traces[0]) > TOO_MANY / 2:
         traces = yield [batched(number) for number in range(3)]
     shares = [duplicated(trace) for trace in traces]
-    duplicates = Outcome(
+    duplicates = Conclusion(
         "fail" if min(shares) > TOO_MANY else "warn",
         f"Asked {BATCH} times before any tell, {median(shares):.0%} of its proposals repeated a pending one.",
         f"{BATCH} different points.",
@@ -56,19 +56,19 @@ def examine(lab: Lab) -> Steps[Outcome]:
         seen = "Told the same losses, once with their own configs and once with others, it proposed the same trials."
         both = {"told the wrong configs": [ignoring[0].gain], "told the right ones": [ignoring[1].gain]}
         expected = "each loss to count for the config that comes with it, whatever the order of the tells."
-        return Outcome("fail", seen, expected, cause, ignoring, "trace.configs[-1]", gain_evidence(both))
+        return Conclusion("fail", seen, expected, cause, ignoring, "trace.configs[-1]", gain_evidence(both))
     label = "with tells out of order"
     found = yield from contrasts(
-        {label: lagged}, partial(lab.ordinary, trials=pace.length), gain_scale(pace.gains, pace.gain)
+        {label: lagged}, partial(design.ordinary, trials=usual.length), gain_scale(usual.gains, usual.gain)
     )
-    outcome = conclude(
+    conclusion = conclude(
         found,
-        ("with each ask answered at once", pace.gains),
+        ("with each ask answered at once", usual.gains),
         f"It gave different points in batches of {BATCH}, and converged with tells out of order.",
         "a like gain, since only three trials were pending at a time.",
         {label: cause},
     )
-    return duplicates if outcome.status == "pass" and median(shares) > TOO_MANY / 2 else outcome
+    return duplicates if conclusion.status == "pass" and median(shares) > TOO_MANY / 2 else conclusion
 
 
 def _ignores_configs(batched: Series) -> Steps[list[Trace]]:

@@ -11,8 +11,8 @@ from statistics import median
 import numpy as np
 
 from bodiag.checks.contrast import Contrast, Series, conclude, contrasts, gain_scale
+from bodiag.checks.design import PILOTS, SQUARE, Conclusion, Design, Steps
 from bodiag.checks.experiment import Experiment, Trace
-from bodiag.checks.lab import PILOTS, SQUARE, Lab, Outcome, Steps
 from bodiag.checks.landscapes import Bowl
 from bodiag.space import Float, Int, Space
 
@@ -35,36 +35,36 @@ def _came_near(trace: Trace, trials: slice) -> bool:
     return bool(np.abs(trace.units[trials] - trace.experiment.bowl.at).min(axis=0).max() <= 0.04)
 
 
-def examine(lab: Lab) -> Steps[Outcome]:
-    pace = yield from lab.pace()
-    length = pace.length
-    stepped = yield from lab.supported(Int("i", -300, 100, step=2))
+def examine(design: Design) -> Steps[Conclusion]:
+    usual = yield from design.calibrate()
+    length = usual.length
+    stepped = yield from design.supported(Int("i", -300, 100, step=2))
     wide = Space(Float("x", -300, 100), *stepped or [Float("y", -300, 100)])
 
     def around(place: float, number: int) -> Experiment:
-        at = place + lab.rng("position-bias", number).uniform(-0.01, 0.01, 2)
-        return Experiment(Bowl(SQUARE, tuple(at.round(4).tolist())), lab.seed(number), length)
+        at = place + design.rng("position-bias", number).uniform(-0.01, 0.01, 2)
+        return Experiment(Bowl(SQUARE, tuple(at.round(4).tolist())), design.seed(number), length)
 
     def on_wide_ranges(number: int) -> Experiment:
-        ordinary = lab.ordinary(number, length)
+        ordinary = design.ordinary(number, length)
         return ordinary.but(landscape=Bowl(wide, ordinary.bowl.at))
 
-    series: list[Series] = [partial(around, 0.5), partial(lab.ordinary, trials=length)]
+    series: list[Series] = [partial(around, 0.5), partial(design.ordinary, trials=length)]
     series += [partial(around, 0.04), partial(around, 0.96), on_wide_ranges]
     places = dict(zip(_CAUSES, series, strict=True))
     centre, ordinary, *_, wide_ranges = places
     # A search that seems to stall may only be kept from the optimum. At the centre it then does not stall.
-    stalls = pace.measure == "late_gain" and median((yield from _gains(places[centre], _reach))) < 15
-    success = pace.gain if stalls else _reach
-    outcome = Outcome("skipped", "It clearly beats random search nowhere, so places cannot be compared.")
+    stalls = usual.measure == "late_gain" and median((yield from _gains(places[centre], _reach))) < 15
+    success = usual.gain if stalls else _reach
+    conclusion = Conclusion("skipped", "It clearly beats random search nowhere, so places cannot be compared.")
     gains = yield from _gains(places[ordinary], success)
     if min(gains) >= 1.5 and median(gains) >= 4:
         others = {label: place for label, place in places.items() if label not in (centre, ordinary)}
-        outcome = _conclude(
+        conclusion = _conclude(
             (yield from contrasts(others, places[ordinary], gain_scale(gains, success))), ordinary, gains
         )
-        if outcome.status != "warn":
-            return outcome
+        if conclusion.status != "warn":
+            return conclusion
 
     # The ordinary runs are no steady yardstick, perhaps because of this very fault. Take the best of the other places.
     fixed = [label for label in places if label not in (ordinary, wide_ranges)]
@@ -73,7 +73,7 @@ def examine(lab: Lab) -> Steps[Outcome]:
     yardstick = places.pop(best)
     gains = yield from _gains(yardstick, success)
     if median(gains) < 2:
-        return outcome
+        return conclusion
     return _conclude((yield from contrasts(places, yardstick, gain_scale(gains, success))), best, gains)
 
 
@@ -82,7 +82,7 @@ def _gains(place: Series, success: Callable[[Trace], float]) -> Steps[list[float
     return [success(trace) for trace in traces]
 
 
-def _conclude(found: dict[str, Contrast], control: str, gains: list[float]) -> Outcome:
+def _conclude(found: dict[str, Contrast], control: str, gains: list[float]) -> Conclusion:
     for label, result in found.items():  # near the bounds a sound search may be slow, but it often gets there
         arrivals = [_came_near(trace, trace.late) and trace.gain > 0.9 for trace in result.changed]
         slow = np.mean(arrivals) >= 0.25 or median(result.scores) >= 1.5  # or at least beats random search there

@@ -10,8 +10,8 @@ from statistics import median
 
 import numpy as np
 
+from bodiag.checks.design import Conclusion, Design, Steps, typical
 from bodiag.checks.experiment import Experiment, Trace
-from bodiag.checks.lab import Lab, Outcome, Steps, typical
 from bodiag.checks.landscapes import Bowl
 from bodiag.checks.results import Evidence
 from bodiag.space import Int, Space
@@ -56,16 +56,16 @@ def stuck(trace: Trace) -> bool:
     return bool(streak >= STREAK or late.mean() >= 0.5 or singled_out >= 0.24)
 
 
-def examine(lab: Lab) -> Steps[Outcome]:
-    traces = yield from lab.pilots()
+def examine(design: Design) -> Steps[Conclusion]:
+    traces = yield from design.pilots()
     if any(map(stuck, traces)) and not all(map(stuck, traces)):
-        traces = yield from lab.pilots(6)
+        traces = yield from design.pilots(6)
     groups = {"two floats": [share(trace) for trace in traces]}
     evidence = Evidence("share of trials that repeat an earlier one", groups)
     if culprits := [trace for trace in traces if stuck(trace)]:
         example = typical(culprits, share)
         one_frozen = np.count_nonzero(np.ptp(example.units[example.late], axis=0)) == 1
-        return Outcome(
+        return Conclusion(
             "fail" if len(culprits) >= len(traces) * 2 / 3 and not one_frozen else "warn",
             f"In {len(culprits)} of {len(traces)} runs on two floats it kept proposing the same points: in one, "
             f"{share(example):.0%} of trials were repeats, and a point came up {max(visits(example)) + 1} times.",
@@ -79,7 +79,7 @@ def examine(lab: Lab) -> Steps[Outcome]:
             unless=("direction", "every-parameter"),
         )
     if median(groups["two floats"]) > 0.15:
-        return Outcome(
+        return Conclusion(
             "warn",
             f"On two floats, {median(groups['two floats']):.0%} of its trials repeated an earlier one.",
             "a new point each time.",
@@ -88,12 +88,12 @@ def examine(lab: Lab) -> Steps[Outcome]:
             _SHOWS,
             evidence,
         )
-    if grid := (yield from lab.supported([Int("i", 1, 20), Int("j", 1, 20)])):
-        [trace] = yield [Experiment(Bowl(Space(*grid), (0.325, 0.675)), lab.seed(0), GRID_TRIALS)]
+    if grid := (yield from design.supported([Int("i", 1, 20), Int("j", 1, 20)])):
+        [trace] = yield [Experiment(Bowl(Space(*grid), (0.325, 0.675)), design.seed(0), GRID_TRIALS)]
         wasted = 1 - len(np.unique(trace.units, axis=0)) / GRID_TRIALS
         groups["20 × 20 integers"] = [wasted]
         if wasted > 0.3:  # five standard deviations above random search
-            return Outcome(
+            return Conclusion(
                 "warn",
                 f"On a grid of 20 × 20 integers, {wasted:.0%} of {GRID_TRIALS} trials repeated an earlier one.",
                 "about 11%, as in random search, or fewer.",
@@ -103,4 +103,4 @@ def examine(lab: Lab) -> Steps[Outcome]:
                 evidence,
             )
     seen = f"On two floats, {median(groups['two floats']):.0%} of its trials were repeats."
-    return Outcome("pass", seen, traces=[typical(traces, share)], evidence=evidence)
+    return Conclusion("pass", seen, traces=[typical(traces, share)], evidence=evidence)

@@ -4,35 +4,35 @@ from dataclasses import replace
 from fractions import Fraction
 
 from bodiag import text
+from bodiag.checks.design import Conclusion, Design, Steps
 from bodiag.checks.experiment import USUAL_HASH_SEED, Trace
 from bodiag.checks.kinds.in_space import mixed_run
-from bodiag.checks.lab import Lab, Outcome, Steps
 from bodiag.checks.results import Evidence
 
 SHARED = 3  # two seeds may have fewer points than this in common, such as a default
 
 
-def examine(lab: Lab) -> Steps[Outcome]:
-    zero = yield from mixed_run(lab, seed=0)  # 0 also trips `if seed:`
+def examine(design: Design) -> Steps[Conclusion]:
+    zero = yield from mixed_run(design, seed=0)  # 0 also trips `if seed:`
     assert zero is not None
-    first, again, other = yield [zero, zero.but(hash_seed=USUAL_HASH_SEED + 1), zero.but(seed=lab.seed(0))]
+    first, again, other = yield [zero, zero.but(hash_seed=USUAL_HASH_SEED + 1), zero.but(seed=design.seed(0))]
     shared = _inner_points(first) & _inner_points(other)
     counts = {
         "seed 0 again, in another process": [sum(_equal(first, again))],
         "another seed": [max(sum(_equal(first, other)), len(shared))],
     }
-    outcome = _too_alike(first, other, shared)
-    if outcome.status != "fail" and not all(_equal(first, again)):
-        outcome = yield from _irreproducible(first, again)
+    conclusion = _too_alike(first, other, shared)
+    if conclusion.status != "fail" and not all(_equal(first, again)):
+        conclusion = yield from _irreproducible(first, again)
     evidence = Evidence("trials equal to those of seed 0", counts, zero.trials, "the whole run", counts=True)
-    return replace(outcome, evidence=evidence)
+    return replace(conclusion, evidence=evidence)
 
 
 def _equal(one: Trace, other: Trace) -> list[bool]:
     return [a == b for a, b in zip(one.configs, other.configs, strict=True)]
 
 
-def _irreproducible(first: Trace, again: Trace) -> Steps[Outcome]:
+def _irreproducible(first: Trace, again: Trace) -> Steps[Conclusion]:
     [twin] = yield [first.experiment.but(hash_seed=USUAL_HASH_SEED)]
     trial = _equal(first, again).index(False)
     seen = f"Two runs with seed 0, in two processes, parted at trial {trial}."
@@ -45,11 +45,11 @@ def _irreproducible(first: Trace, again: Trace) -> Steps[Outcome]:
             "or state that instances share."
         )
     expected, traces = "the same trials from the same seed.", [first] * (1 if hashing else 2)
-    return Outcome("fail", seen, expected, cause, traces, f"trace.configs[{trial}]", contained=hashing)
+    return Conclusion("fail", seen, expected, cause, traces, f"trace.configs[{trial}]", contained=hashing)
 
 
-def _too_alike(first: Trace, other: Trace, shared: set[tuple[float, ...]]) -> Outcome:
-    defect = Outcome(
+def _too_alike(first: Trace, other: Trace, shared: set[tuple[float, ...]]) -> Conclusion:
+    defect = Conclusion(
         "fail",
         "Two different seeds gave the very same run.",
         "runs that are independent of each other, apart from a default.",
@@ -61,7 +61,7 @@ def _too_alike(first: Trace, other: Trace, shared: set[tuple[float, ...]]) -> Ou
         return defect
     if len(shared) < SHARED:
         seen = "The same seed gave the same run in another process, and another seed gave another."
-        return Outcome("pass", seen, traces=[first])
+        return Conclusion("pass", seen, traces=[first])
     seen = f"Two different seeds had {text.count(len(shared), 'point')} of a continuous range in common."
     if sum(not all(map(_is_round, point)) for point in shared) >= SHARED:
         return replace(defect, seen=seen)

@@ -7,8 +7,8 @@ seeing a better trial in the other (binomial tests).
 import numpy as np
 from scipy.special import bdtrc
 
+from bodiag.checks.design import ALPHA, Conclusion, Design, Steps, typical
 from bodiag.checks.experiment import Experiment, Trace
-from bodiag.checks.lab import ALPHA, Lab, Outcome, Steps, typical
 from bodiag.checks.landscapes import Branches
 from bodiag.checks.results import Evidence
 
@@ -26,12 +26,14 @@ def stuck(trace: Trace) -> bool:
     return bool(attention(trace) < 0.15 and (trace.losses < Branches.MEDIOCRE).mean() < 0.15)
 
 
-def examine(lab: Lab) -> Steps[Outcome]:
-    length = min((yield from lab.pace()).length, 150)
+def examine(design: Design) -> Steps[Conclusion]:
+    length = min((yield from design.calibrate()).length, 150)
 
     def runs(label: str, count: int) -> list[Experiment]:
-        places = (round(lab.rng("wrong-branch", number).uniform(0.3, 0.7), 3) for number in range(count))
-        return [Experiment(Branches(at, LAYOUTS[label]), lab.seed(number), length) for number, at in enumerate(places)]
+        places = (round(design.rng("wrong-branch", number).uniform(0.3, 0.7), 3) for number in range(count))
+        return [
+            Experiment(Branches(at, LAYOUTS[label]), design.seed(number), length) for number, at in enumerate(places)
+        ]
 
     firsts = yield [experiment for label in LAYOUTS for experiment in runs(label, 2)]
     found = {label: firsts[2 * i : 2 * i + 2] for i, label in enumerate(LAYOUTS)}
@@ -49,8 +51,8 @@ def examine(lab: Lab) -> Steps[Outcome]:
     if len(lost_runs) < max(len(traces) / 2, 3):
         every = [trace for group in found.values() for trace in group]
         seen = f"It found the better branch in {sum(not stuck(trace) for trace in every)} of {len(every)} runs."
-        return Outcome("pass", seen, traces=[typical(every, attention)], evidence=evidence, parameter="branch")
-    return Outcome(
+        return Conclusion("pass", seen, traces=[typical(every, attention)], evidence=evidence, parameter="branch")
+    return Conclusion(
         "fail" if p_value <= ALPHA else "warn",
         f"In {len(lost_runs)} of {len(traces)} runs it kept to a mediocre branch, although 40% of the branch 'b' "
         f"is better. In {sum(map(_knew_better, lost_runs))} of them its own best trial lay in 'b'.",

@@ -5,23 +5,23 @@ from typing import Literal
 
 from bodiag.diagnostics.results import Record
 from bodiag.experiments.lessons.measures import BEST, Measure
-from bodiag.experiments.lessons.rules import Rule, Ruling, Values
+from bodiag.experiments.lessons.rules import Rule, RuleResult, Values
 from bodiag.experiments.lessons.settings import Setting
 
 POST, PAPER, COURSE = "the post", "the paper", "this course"
-Outcome = Literal["reproduces", "partly", "does not reproduce"]
+ClaimOutcome = Literal["reproduces", "partly", "does not reproduce"]
 TONES = {"reproduces": "good", "partly": "warn", "does not reproduce": "bad"}
 
 
 @dataclass(frozen=True)
 class ClaimResult(Record):
     claim: str
-    outcome: Outcome
+    outcome: ClaimOutcome
     statement: str
     source: str
     lesson: str
     seeds: int
-    rules: tuple[Ruling, ...]
+    rules: tuple[RuleResult, ...]
 
 
 @dataclass(frozen=True)
@@ -34,10 +34,10 @@ class Claim:
     rules: list[Rule]
 
     def judge(self, values: Values, lesson: str, seeds: int) -> ClaimResult:
-        rulings = tuple(rule.apply(values) for rule in self.rules)
-        held = [ruling.status == "holds" for ruling in rulings]
-        outcome: Outcome = "reproduces" if all(held) else "partly" if any(held) else "does not reproduce"
-        return ClaimResult(self.name, outcome, self.statement, self.source, lesson, seeds, rulings)
+        results = tuple(rule.apply(values) for rule in self.rules)
+        held = [result.status == "holds" for result in results]
+        outcome: ClaimOutcome = "reproduces" if all(held) else "partly" if any(held) else "does not reproduce"
+        return ClaimResult(self.name, outcome, self.statement, self.source, lesson, seeds, results)
 
 
 @dataclass(frozen=True)

@@ -15,12 +15,12 @@ from bodiag import text
 from bodiag.diagnostics import diagnose
 from bodiag.diagnostics.results import Record
 from bodiag.errors import InputError
+from bodiag.experiments.comparison.tables import Table
 from bodiag.experiments.lessons.lesson import ClaimResult, Lesson
 from bodiag.experiments.lessons.measures import Measure
 from bodiag.experiments.lessons.settings import Setting
-from bodiag.experiments.parallel import spread
-from bodiag.experiments.store import write_whole
-from bodiag.experiments.tables import Table
+from bodiag.experiments.parallel import run_tasks
+from bodiag.files import write_whole
 from bodiag.run import Run
 from bodiag.space import Array
 
@@ -37,7 +37,7 @@ _POINTS = 100  # a longer run is drawn an iteration at a time
 
 
 @dataclass(frozen=True)
-class Sketch(Record):
+class RunPreview(Record):
     """As much of one run as a lesson shows."""
 
     losses: list[float | None]  # None where trials failed
@@ -61,7 +61,7 @@ class Sketch(Record):
         return _CONVERGES[self.correct][1] if self.converges == "yes" else "plain"
 
     @classmethod
-    def of(cls, run: Run) -> "Sketch":
+    def of(cls, run: Run) -> "RunPreview":
         found = diagnose(run)
         step = math.ceil(len(run) / _POINTS)
         if "iteration" in run.notes:
@@ -82,14 +82,14 @@ class Sketch(Record):
 
 
 @dataclass(frozen=True)
-class Results:
+class LessonResult:
     """A lesson's figures. Both mappings go by `Setting.key`."""
 
     lesson: Lesson
     seeds: Sequence[int]
     figures: Mapping[str, Mapping[str, Sequence[float | None]]]  # then by the measure's name; a value for each seed
     example: int  # the seed that the page opens on
-    sketches: Mapping[str, Sketch]  # of that seed
+    previews: Mapping[str, RunPreview]  # of that seed
 
     def values(self, measure: Measure, setting: Setting) -> Array:
         return np.array(self.figures[setting.key][measure.name], dtype=float)
@@ -113,16 +113,16 @@ class Results:
         return Table(["Setting", *names], [[s.label, *(cell(m, s) for m in measures)] for s in settings])
 
     def save(self) -> None:
-        content = {name: getattr(self, name) for name in ("seeds", "figures", "example", "sketches")}
-        write_whole(RESULTS / f"{self.lesson.name}.json", orjson.dumps(content, option=orjson.OPT_APPEND_NEWLINE))
+        content = {"seeds": self.seeds, "figures": self.figures, "example": self.example, "sketches": self.previews}
+        write_whole(RESULTS / f"{self.lesson.name}.json", [orjson.dumps(content), b"\n"])
 
 
-def stored(lesson: Lesson) -> Results | None:
+def stored(lesson: Lesson) -> LessonResult | None:
     """None if the lesson was never measured, or has gained a setting or a measure since."""
     try:
         content = orjson.loads((RESULTS / f"{lesson.name}.json").read_bytes())
-        content["sketches"] = {s.key: Sketch(**content["sketches"][s.key]) for s in lesson.settings}
-        results = Results(lesson, **content)
+        previews = {s.key: RunPreview(**content["sketches"][s.key]) for s in lesson.settings}
+        results = LessonResult(lesson, content["seeds"], content["figures"], content["example"], previews)
         complete = all(m.name in results.figures[s.key] for s in lesson.settings for m in lesson.measures(s))
     except (FileNotFoundError, KeyError, TypeError, orjson.JSONDecodeError):
         return None
@@ -144,21 +144,21 @@ def measure(
     jobs: int | None = None,
     progress: Callable[[int, int], object] | None = None,
     cancel: Callable[[], bool] | None = None,
-    finished: Callable[[Results], object] | None = None,
-) -> list[Results]:
+    finished: Callable[[LessonResult], object] | None = None,
+) -> list[LessonResult]:
     """Measure the lessons, calling `finished` as each is done. A setting that several of them share runs once."""
-    probes: dict[str, _Probe] = {}
+    measurements: dict[str, _Measurement] = {}
     for lesson in lessons:
         for setting in lesson.settings:
-            probe = probes.setdefault(setting.key, _Probe(setting, {}))
-            probe.measures.update({each.name: each for each in lesson.measures(setting)})
-    tasks = [(probe, seed) for probe in probes.values() for seed in seeds]
-    found: dict[str, dict[int, Any]] = {key: {} for key in probes}
-    done: dict[str, Results] = {}
+            measurement = measurements.setdefault(setting.key, _Measurement(setting, {}))
+            measurement.measures.update({each.name: each for each in lesson.measures(setting)})
+    tasks = [(measurement, seed) for measurement in measurements.values() for seed in seeds]
+    found: dict[str, dict[int, Any]] = {key: {} for key in measurements}
+    done: dict[str, LessonResult] = {}
 
     def arrived(index: int, result: Any) -> None:
-        probe, seed = tasks[index]
-        found[probe.setting.key][seed] = result
+        measurement, seed = tasks[index]
+        found[measurement.setting.key][seed] = result
         if progress:
             progress(sum(map(len, found.values())), len(tasks))
         for lesson in lessons:
@@ -167,17 +167,17 @@ def measure(
                 if finished:
                     finished(done[lesson.name])
 
-    spread(tasks, arrived, jobs, cancel=cancel)
+    run_tasks(tasks, arrived, jobs, cancel=cancel)
     return [done[lesson.name] for lesson in lessons]
 
 
 @dataclass(frozen=True)
-class _Probe:
+class _Measurement:
     setting: Setting
     measures: dict[str, Measure]
 
-    def __call__(self, seed: int, pulse: Callable[[], None]) -> dict[str, float | None]:
-        return dict(measured(self.setting.run(seed, pulse), list(self.measures.values())))
+    def __call__(self, seed: int, poll: Callable[[], None]) -> dict[str, float | None]:
+        return dict(measured(self.setting.run(seed, poll), list(self.measures.values())))
 
 
 def measured(run: Run, measures: Sequence[Measure]) -> Iterator[tuple[str, float | None]]:
@@ -193,7 +193,7 @@ def _rounded(value: float, digits: int) -> float | None:
     return float(f"{value:.{digits}g}") if math.isfinite(value) else None
 
 
-def _results(lesson: Lesson, seeds: Sequence[int], found: Mapping[str, Mapping[int, Any]]) -> Results:
+def _results(lesson: Lesson, seeds: Sequence[int], found: Mapping[str, Mapping[int, Any]]) -> LessonResult:
     figures = {
         s.key: {m.name: [found[s.key][seed][m.name] for seed in seeds] for m in lesson.measures(s)}
         for s in lesson.settings
@@ -202,4 +202,6 @@ def _results(lesson: Lesson, seeds: Sequence[int], found: Mapping[str, Mapping[i
     rows = np.array([row for s in lesson.settings[:2] for row in figures[s.key].values() if None not in row])
     gaps = np.abs(rows - np.median(rows, axis=1, keepdims=True)) / (rows.std(axis=1, keepdims=True) + 1e-12)
     example = seeds[int(gaps.sum(axis=0).argmin())]
-    return Results(lesson, list(seeds), figures, example, {s.key: Sketch.of(s.run(example)) for s in lesson.settings})
+    return LessonResult(
+        lesson, list(seeds), figures, example, {s.key: RunPreview.of(s.run(example)) for s in lesson.settings}
+    )

@@ -8,9 +8,9 @@ from typing import ClassVar, Literal
 
 from bodiag import text
 from bodiag.diagnostics.results import Record
+from bodiag.experiments.comparison.sentences import p_value
 from bodiag.experiments.lessons.measures import Measure
 from bodiag.experiments.lessons.settings import Setting
-from bodiag.experiments.sentences import p_value
 from bodiag.experiments.statistics import ALPHA, majority_p_value, mean_interval, rank_test
 from bodiag.space import Array
 
@@ -20,7 +20,7 @@ Values = Callable[[Measure, Setting], Array]
 
 
 @dataclass(frozen=True)
-class Ruling(Record):
+class RuleResult(Record):
     rule: str
     status: Status
     evidence: str
@@ -37,24 +37,24 @@ class Rule(ABC):
         return (self.setting,)
 
     @abstractmethod
-    def apply(self, values: Values) -> Ruling: ...
+    def apply(self, values: Values) -> RuleResult: ...
 
-    def _ruling(self, rule: str, status: Status, evidence: str, **figures: float) -> Ruling:
+    def _result(self, rule: str, status: Status, evidence: str, **figures: float) -> RuleResult:
         where = "" if self.setting.problem == "digits" else f", on {self.setting.problem}"
-        return Ruling(rule + where, status, evidence, figures)
+        return RuleResult(rule + where, status, evidence, figures)
 
 
 @dataclass(frozen=True)
 class Mostly(Rule):
     """A yes-or-no measure is true of most seeds, by a sign test."""
 
-    def apply(self, values: Values) -> Ruling:
+    def apply(self, values: Values) -> RuleResult:
         answers = values(self.measure, self.setting)
         hits, seeds = int(answers.sum()), len(answers)
         p_most, p_few = majority_p_value(hits, seeds), majority_p_value(seeds - hits, seeds)
         status: Status = "holds" if p_most <= ALPHA else "contradicted" if p_few <= ALPHA else "not shown"
         rule = f"“{self.setting.label}” {self.measure.name} on most seeds"
-        return self._ruling(rule, status, f"{hits} of {seeds} seeds", hits=hits, seeds=seeds, p_value=p_most)
+        return self._result(rule, status, f"{hits} of {seeds} seeds", hits=hits, seeds=seeds, p_value=p_most)
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,7 @@ class Differs(_Contrast):
 
     SIGN: ClassVar[int] = 0
 
-    def apply(self, values: Values) -> Ruling:
+    def apply(self, values: Values) -> RuleResult:
         first, second = values(self.measure, self.setting), values(self.measure, self.other)
         test = rank_test(first, second)
         status: Status = "not shown"
@@ -86,7 +86,7 @@ class Differs(_Contrast):
             rule = f"“{one}” has a {('different', 'higher', 'lower')[self.SIGN]} {name} than “{other}”"
             seen = f"mean {text.number(first.mean(), 3)} against {text.number(second.mean(), 3)}"
         figures = {"mean": first.mean(), "other_mean": second.mean(), "probability_lower": test.probability}
-        return self._ruling(rule, status, f"{seen}; {p_value(test.p_value)}", **figures, p_value=test.p_value)
+        return self._result(rule, status, f"{seen}; {p_value(test.p_value)}", **figures, p_value=test.p_value)
 
 
 class Lower(Differs):
@@ -110,7 +110,7 @@ class Alike(_Contrast):
 
     margin: float
 
-    def apply(self, values: Values) -> Ruling:
+    def apply(self, values: Values) -> RuleResult:
         gaps = values(self.measure, self.setting) - values(self.measure, self.other)
         low, high = mean_interval(gaps, 1 - 2 * ALPHA)
         inside, outside = max(-low, high) < self.margin, max(low, -high) > self.margin
@@ -120,4 +120,4 @@ class Alike(_Contrast):
         places = max(1 - math.floor(math.log10(self.margin)), 0)  # as many as the margin is shown with
         gap, start, end = (f"{number:z.{places}f}" for number in (gaps.mean(), low, high))
         evidence = f"difference {gap}, 90% interval {start} to {end}"
-        return self._ruling(rule, status, evidence, difference=gaps.mean(), low=low, high=high, margin=self.margin)
+        return self._result(rule, status, evidence, difference=gaps.mean(), low=low, high=high, margin=self.margin)

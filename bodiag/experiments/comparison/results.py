@@ -13,7 +13,7 @@ from bodiag.space import Config
 
 
 @dataclass(frozen=True)
-class Ending(Record):
+class RunResult(Record):
     """How one run ended."""
 
     seed: int | None
@@ -50,7 +50,7 @@ class Curve(Record):
 
 
 @dataclass(frozen=True)
-class Standing(Record):
+class GeneratorResult(Record):
     """One generator, or one group of files, on one problem. Figures are medians over its seeds."""
 
     label: str
@@ -64,7 +64,7 @@ class Standing(Record):
     wrong_branch: int
     timing: Mapping[str, float]
     curve: Curve
-    seeds: tuple[Ending, ...]
+    seeds: tuple[RunResult, ...]
     summary: str = ""
 
     @property
@@ -95,7 +95,7 @@ def between(pairs: tuple[Pair, ...], one: str, other: str) -> Pair:
 
 
 @dataclass(frozen=True)
-class Scoreboard(Record):
+class ProblemResult(Record):
     """Every generator on one problem."""
 
     problem: str | None
@@ -107,15 +107,17 @@ class Scoreboard(Record):
     branch: str | None  # the name of the top-level choice
     branches: tuple[str, ...]  # its values in any of the runs
     best_branch: str | None  # its value at the optimum, or else in the best known result
-    generators: tuple[Standing, ...]
+    generators: tuple[GeneratorResult, ...]
     pairs: tuple[Pair, ...] = ()
 
     @property
     def reference(self) -> str:
         return "best known result" if self.optimum is None else "optimum"
 
-    def standing(self, label: str) -> Standing:
+    def generator(self, label: str) -> GeneratorResult:
         return next(standing for standing in self.generators if standing.label == label)
+
+    standing = generator
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -127,7 +129,7 @@ class Comparison:
     baseline: str | None
     ranking: tuple[str, ...]
     pairs: tuple[Pair, ...]  # over all the problems
-    problems: tuple[Scoreboard, ...]
+    problems: tuple[ProblemResult, ...]
     notes: tuple[str, ...]
     runs: Mapping[tuple[str | None, str], tuple[Run, ...]] = field(default_factory=dict)  # by problem and label
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from itertools import combinations, islice
 from typing import NamedTuple
 
-from bodiag.experiments.results import Pair, between
+from bodiag.experiments.comparison.results import Pair, between
 from bodiag.experiments.statistics import ALPHA, RankTest, holm, rank_test
 
 

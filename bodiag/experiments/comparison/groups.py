@@ -17,14 +17,14 @@ import numpy as np
 
 from bodiag import formats, text
 from bodiag.errors import InputError, unknown, whole_number
-from bodiag.experiments.entrants import BASELINE
-from bodiag.experiments.playing import Played
-from bodiag.experiments.results import Comparison
-from bodiag.experiments.scoring import Field, best_of, score, trials_digest
-from bodiag.experiments.sentences import listed
+from bodiag.experiments.comparison.labels import BASELINE
+from bodiag.experiments.comparison.results import Comparison
+from bodiag.experiments.comparison.runs import TimedRun
+from bodiag.experiments.comparison.scoring import ProblemRuns, best_of, score, trials_digest
 from bodiag.formats import folders
 from bodiag.run import Run
 from bodiag.space import is_number
+from bodiag.text import listed
 
 #: A run, a path, a pattern such as "runs/tpe-*.csv", or "studies.db::tpe-*" for some of a file's studies.
 Source = Run | str | PathLike[str]
@@ -56,15 +56,15 @@ def compare_runs(
     every = [run for group in runs.values() for run in group]
     best = best_of(every)
     length, runs, more = _at_one_length(runs, trials)
-    notes += copies + more + _doubts(runs)
+    notes += copies + more + _caveats(runs)
     if best[0].optimum is None:
         notes.append(
             f"No optimum is known. The best result, {text.number(best[1].value)} in {best[0].name}, "
             "can show a run wrong but never right."
         )
-    played = {label: [Played(run, {}) for run in group] for label, group in runs.items()}
+    played = {label: [TimedRun(run, {}) for run in group] for label, group in runs.items()}
     problem = next((run.problem for run in every if run.problem), None)
-    field = Field(problem, every[0].objective, length, played, best)
+    field = ProblemRuns(problem, every[0].objective, length, played, best)
     return score([field], baseline or _random_search(runs), notes, jobs, cancel)
 
 
@@ -211,7 +211,7 @@ def _at_one_length(groups: Groups, trials: int | None) -> tuple[int, Groups, lis
     return length, _each(groups, cut), notes
 
 
-def _doubts(groups: Groups) -> list[str]:
+def _caveats(groups: Groups) -> list[str]:
     """What may make the comparison mean less than it seems to."""
     every = [run for group in groups.values() for run in group]
     notes = []

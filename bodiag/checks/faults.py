@@ -1,7 +1,7 @@
-"""The outcome of a check in which the optimiser raised, hung, died or returned nonsense."""
+"""The conclusion of a check in which the optimiser raised, hung, died or returned nonsense."""
 
+from bodiag.checks.design import Conclusion
 from bodiag.checks.experiment import BATCH, Experiment, Trace
-from bodiag.checks.lab import Outcome
 
 _PLAIN_CAUSES = {
     "stray": "a proposal is not clipped to its bounds, not rounded to low + k × step, or lacks a parameter.",
@@ -11,13 +11,13 @@ _PLAIN_CAUSES = {
 }
 
 
-def outcome_of_fault(trace: Trace) -> Outcome:
+def conclude_from_fault(trace: Trace) -> Conclusion:
     fault = trace.fault
     assert fault is not None
     if fault.kind == "unsupported":
-        return Outcome("skipped", f"It does not support this check's space ({fault.message or 'no reason given'}).")
+        return Conclusion("skipped", f"It does not support this check's space ({fault.message or 'no reason given'}).")
     setting, cause = _setting(trace.experiment)
-    return Outcome(
+    return Conclusion(
         "fail",
         f"{fault.message} {setting}".strip(),
         "a valid value for each active parameter from every ask(), and no error.",

@@ -24,7 +24,7 @@ SQUARE = Space(Float("x", 0, 1), Float("y", 0, 1))
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Conclusion:
     """A check's conclusion. The last of `traces` is the run to look at."""
 
     status: Status
@@ -32,23 +32,23 @@ class Outcome:
     expected: str = ""
     cause: str = ""
     traces: Sequence[Trace] = ()
-    shows: str = "trace.gain, trace.late_gain"  # an expression whose value, for each of the traces, shows the trouble
+    shows: str = "trace.gain, trace.late_gain"  # an expression whose value, for each of the traces, shows the fault
     evidence: Evidence | None = None
     p_value: float | None = None
     parameter: str | None = None
-    unless: tuple[str, ...] = ()  # checks whose failure would explain this outcome
+    unless: tuple[str, ...] = ()  # checks whose failure would explain this conclusion
     contained: bool = False  # a failure that cannot disturb the checks which depend on this one
 
 
 @dataclass(frozen=True)
-class Probe(Experiment):
+class SupportQuery(Experiment):
     """An experiment that only builds the optimiser and asks once, to learn whether it supports a space."""
 
     trials: int = 1
 
 
 @dataclass(frozen=True)
-class Pace:
+class Calibration:
     """How long this optimiser's runs need to be, which gain of a `Trace` suits it, and that gain in ordinary runs."""
 
     length: int
@@ -59,7 +59,7 @@ class Pace:
         return float(getattr(trace, self.measure))
 
 
-class Lab:
+class Design:
     """Seeds, spaces and ordinary runs. A run that several checks ask for is made once."""
 
     def __init__(self, seed: int) -> None:
@@ -81,15 +81,15 @@ class Lab:
     def pilots(self, count: int = PILOTS) -> Steps[list[Trace]]:
         return (yield [self.ordinary(number) for number in range(count)])
 
-    def pace(self) -> Steps[Pace]:
+    def calibrate(self) -> Steps[Calibration]:
         """The shortest runs in which this optimiser leaves random search well behind, or does nearly its best."""
         pilots = yield from self.pilots()
         gain, late_gain = median(pilot.gain for pilot in pilots), median(pilot.late_gain for pilot in pilots)
         measure = "late_gain" if gain < 5 and late_gain > 2 * gain else "gain"
-        paces = [Pace(n, measure, [getattr(pilot.first(n), measure) for pilot in pilots]) for n in _LENGTHS]
-        enough = [pace for pace in paces if median(pace.gains) > 7 and min(pace.gains) > 2.5]
-        best = max(median(pace.gains) for pace in paces)
-        return (enough or [pace for pace in paces if median(pace.gains) > 0.75 * best])[0]
+        lengths = [Calibration(n, measure, [getattr(pilot.first(n), measure) for pilot in pilots]) for n in _LENGTHS]
+        enough = [usual for usual in lengths if median(usual.gains) > 7 and min(usual.gains) > 2.5]
+        best = max(median(usual.gains) for usual in lengths)
+        return (enough or [usual for usual in lengths if median(usual.gains) > 0.75 * best])[0]
 
     def supported(self, *groups: Sequence[Parameter] | Parameter) -> Steps[list[Parameter]]:
         """Those of these parameters, or groups of them, whose kinds the optimiser takes."""
@@ -100,7 +100,7 @@ class Lab:
         return [p for group, yes in zip(lists, taken, strict=True) if yes for p in group]
 
     def _takes(self, spaces: Iterable[Space]) -> Steps[list[bool]]:
-        traces = yield [Probe(Bowl(space, (0.5,) * len(space)), self.seed(0)) for space in spaces]
+        traces = yield [SupportQuery(Bowl(space, (0.5,) * len(space)), self.seed(0)) for space in spaces]
         return [trace.fault is None for trace in traces]
 
 

@@ -16,7 +16,7 @@ PARTICLES, ITERATIONS = 30, 60  # the paper's
 
 
 @dataclass(frozen=True, eq=False)
-class Flights:
+class SwarmCurves:
     """One swarm's runs. Arrays have a row per seed and a column per iteration."""
 
     name: str
@@ -26,11 +26,11 @@ class Flights:
     restarts: Array  # 1 in the iteration after a restart
 
 
-def fly_swarms(
+def run_swarms(
     problem: str, seeds: range, progress: Callable[[int, int], object], cancel: Callable[[], bool], **options: Any
-) -> list[Flights]:
+) -> list[SwarmCurves]:
     """Run each swarm with the paper's settings and whichever of `options` it takes. Empty if cancelled."""
-    flights: list[Flights] = []
+    swarms: list[SwarmCurves] = []
     for kind, name in SWARMS.items():
         taken = {option.name: options[option.name] for option in options_of(kind) if option.name in options}
         curves = []
@@ -41,6 +41,6 @@ def fly_swarms(
             inertia = run.notes.get("inertia", np.full(len(run), np.nan))
             fitness = np.fmin.accumulate(run.losses)[PARTICLES - 1 :: PARTICLES]
             curves.append([fitness, diversity(run)[1], inertia[::PARTICLES], run.notes["restart"][::PARTICLES]])
-            progress(len(flights) * len(seeds) + len(curves), len(SWARMS) * len(seeds))
-        flights.append(Flights(name, *np.array(curves).swapaxes(0, 1)))
-    return flights
+            progress(len(swarms) * len(seeds) + len(curves), len(SWARMS) * len(seeds))
+        swarms.append(SwarmCurves(name, *np.array(curves).swapaxes(0, 1)))
+    return swarms

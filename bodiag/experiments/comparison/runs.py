@@ -11,14 +11,14 @@ from bodiag.diagnostics import diagnose
 from bodiag.diagnostics.results import Answer, Best
 from bodiag.engine import optimize
 from bodiag.errors import InputError, crashed
-from bodiag.experiments.entrants import Entrant
+from bodiag.experiments.comparison.labels import LabelledGenerator
 from bodiag.problems import Problem
 from bodiag.run import Run
 from bodiag.space import Config
 
 
 @dataclass(frozen=True)
-class Judgement:
+class DiagnosisSummary:
     """The little of a diagnosis that a comparison needs."""
 
     best: Best | None
@@ -31,13 +31,13 @@ class Judgement:
 
 
 @dataclass(frozen=True)
-class Played:
+class TimedRun:
     run: Run
     timing: Mapping[str, float]  # seconds a trial; empty for a file, which does not say
-    judgement: Judgement | None = None
+    judgement: DiagnosisSummary | None = None
 
 
-def judge(case: tuple[Run, float | None], pulse: Callable[[], None] | None = None) -> Judgement:
+def judge(case: tuple[Run, float | None], poll: Callable[[], None] | None = None) -> DiagnosisSummary:
     """Diagnose a run against a best known value."""
     run, best_known = case
     found = diagnose(run, best_known=best_known)
@@ -47,7 +47,7 @@ def judge(case: tuple[Run, float | None], pulse: Callable[[], None] | None = Non
     elif branch and found.best and branch in found.best.config:
         ended = text.value(found.best.config[branch])
     codes = tuple(finding.code for finding in found.findings)
-    return Judgement(
+    return DiagnosisSummary(
         found.best, found.converges.answer, found.correct.answer, found.correct.reason, branch, ended, codes
     )
 
@@ -67,15 +67,15 @@ class _Timed:
 
 
 @dataclass(frozen=True)
-class Match:
+class RunPlan:
     """A generator on a problem. Calling it plays one seed."""
 
     problem: Problem
-    entrant: Entrant
+    entrant: LabelledGenerator
     trials: int
 
-    def __call__(self, seed: int, pulse: Callable[[], None]) -> Played:
-        objective, metrics, waiting = _Timed(self.problem.objective), _Timed(self._metrics), _Timed(pulse)
+    def __call__(self, seed: int, poll: Callable[[], None]) -> TimedRun:
+        objective, metrics, waiting = _Timed(self.problem.objective), _Timed(self._metrics), _Timed(poll)
         problem = dataclasses.replace(self.problem, objective=objective, metrics=metrics)
         play = _Timed(self._play)
         run = play(problem, seed, waiting)
@@ -85,17 +85,17 @@ class Match:
             "generator_seconds_per_trial": (whole - objective.seconds) / len(run),
         }
         # Without an optimum, the verdict must wait for the best result of all the runs.
-        return Played(run, timing, None if run.optimum is None else judge((run, None)))
+        return TimedRun(run, timing, None if run.optimum is None else judge((run, None)))
 
     def _metrics(self, config: Config) -> Mapping[str, float]:
         return self.problem.metrics(config) if self.problem.metrics else {}
 
-    def _play(self, problem: Problem, seed: int, pulse: Callable[[], None]) -> Run:
+    def _play(self, problem: Problem, seed: int, poll: Callable[[], None]) -> Run:
         entrant, interruptions = self.entrant, []
 
         def between_trials(done: int, total: int) -> None:
             try:
-                pulse()
+                poll()
             except Exception as error:
                 interruptions.append(error)
                 raise

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from bodiag.diagnostics import Diagnosis, diagnose
-from bodiag.experiments.replay import Replay, record
+from bodiag.experiments.demos.replay import Replay, record
 from bodiag.generators.transforms import TRANSFORMS
 
 TRIALS = 100

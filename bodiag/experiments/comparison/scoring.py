@@ -15,11 +15,11 @@ from bodiag.diagnostics import Best
 from bodiag.diagnostics.analysis import find_best
 from bodiag.diagnostics.encoding import encode_run
 from bodiag.errors import InputError
-from bodiag.experiments import sentences
-from bodiag.experiments.pairs import Entry, judge_pairs, rank
-from bodiag.experiments.parallel import spread
-from bodiag.experiments.playing import Judgement, Played, judge
-from bodiag.experiments.results import Comparison, Curve, Ending, Scoreboard, Standing
+from bodiag.experiments.comparison import sentences
+from bodiag.experiments.comparison.pairs import Entry, judge_pairs, rank
+from bodiag.experiments.comparison.results import Comparison, Curve, GeneratorResult, ProblemResult, RunResult
+from bodiag.experiments.comparison.runs import DiagnosisSummary, TimedRun, judge
+from bodiag.experiments.parallel import run_tasks
 from bodiag.experiments.statistics import quantiles
 from bodiag.run import Run
 from bodiag.space import Array
@@ -28,13 +28,13 @@ _CURVE_POINTS = 200
 
 
 @dataclass(frozen=True)
-class Field:
+class ProblemRuns:
     """The runs on one problem, by label. They share a direction and an optimum."""
 
     problem: str | None
     objective: str
     trials: int
-    played: Mapping[str, Sequence[Played]]
+    played: Mapping[str, Sequence[TimedRun]]
     best: tuple[Run, Best]  # the best known result, with its run
 
     @property
@@ -61,7 +61,7 @@ def best_of(runs: Sequence[Run]) -> tuple[Run, Best]:
 
 
 def score(
-    fields: Sequence[Field],
+    fields: Sequence[ProblemRuns],
     baseline: str | None,
     notes: Sequence[str] = (),
     jobs: int | None = None,
@@ -83,7 +83,7 @@ def score(
     return Comparison(headline, winner, baseline, ranking, pairs, tuple(boards), tuple(notes), runs)
 
 
-def _entries(field: Field, board: Scoreboard) -> dict[str, Entry]:
+def _entries(field: ProblemRuns, board: ProblemResult) -> dict[str, Entry]:
     return {
         standing.label: Entry(
             [math.inf if seed.best is None else field.sign * seed.best for seed in standing.seeds],
@@ -100,8 +100,8 @@ def trials_digest(run: Run) -> bytes:
 
 
 def _judgements(
-    fields: Sequence[Field], jobs: int | None, cancel: Callable[[], bool] | None
-) -> list[dict[str, list[Judgement]]]:
+    fields: Sequence[ProblemRuns], jobs: int | None, cancel: Callable[[], bool] | None
+) -> list[dict[str, list[DiagnosisSummary]]]:
     cases = [
         (played, field.best_known if field.optimum is None else None)
         for field in fields
@@ -111,12 +111,14 @@ def _judgements(
     found = {i: played.judgement for i, (played, _) in enumerate(cases) if played.judgement}
     missing = [i for i in range(len(cases)) if i not in found]
     tasks = [(judge, (cases[i][0].run, cases[i][1])) for i in missing]
-    spread(tasks, lambda index, result: found.update({missing[index]: result}), 1 if jobs == 1 else None, cancel=cancel)
+    run_tasks(
+        tasks, lambda index, result: found.update({missing[index]: result}), 1 if jobs == 1 else None, cancel=cancel
+    )
     ordered = (found[i] for i in range(len(cases)))
     return [{label: [next(ordered) for _ in group] for label, group in field.played.items()} for field in fields]
 
 
-def _best_so_far(run: Run, judgement: Judgement, trials: int) -> Array:
+def _best_so_far(run: Run, judgement: DiagnosisSummary, trials: int) -> Array:
     """The lowest loss after each trial: infinite before the first result, and level after the run's end."""
     losses = np.full(trials, np.inf)
     if judgement.best is not None:
@@ -136,7 +138,9 @@ def _median(values: Sequence[float] | Array) -> float:
     return float(quantiles(np.asarray(values, dtype=float), [0.5])[0])
 
 
-def _scoreboard(field: Field, judged: Mapping[str, Sequence[Judgement]], baseline: str | None) -> Scoreboard:
+def _scoreboard(
+    field: ProblemRuns, judged: Mapping[str, Sequence[DiagnosisSummary]], baseline: str | None
+) -> ProblemResult:
     curves = {
         label: np.array([_best_so_far(p.run, j, field.trials) for p, j in zip(group, judged[label], strict=True)])
         for label, group in field.played.items()
@@ -147,7 +151,7 @@ def _scoreboard(field: Field, judged: Mapping[str, Sequence[Judgement]], baselin
     config = run.optimum_config or best.config
     best_branch = text.value(config[branch]) if branch in config else None
     columns = [p.run.column(branch) for group in field.played.values() for p in group if branch in p.run.parameters]
-    board = Scoreboard(
+    board = ProblemResult(
         problem=field.problem,
         objective=field.objective,
         direction=run.direction,
@@ -165,8 +169,13 @@ def _scoreboard(field: Field, judged: Mapping[str, Sequence[Judgement]], baselin
 
 
 def _standing(
-    label: str, field: Field, board: Scoreboard, judged: Sequence[Judgement], losses: Array, target: float
-) -> Standing:
+    label: str,
+    field: ProblemRuns,
+    board: ProblemResult,
+    judged: Sequence[DiagnosisSummary],
+    losses: Array,
+    target: float,
+) -> GeneratorResult:
     played = field.played[label]
     regrets = losses - field.sign * (field.best_known if field.optimum is None else field.optimum)
     matched = (losses <= target) & math.isfinite(target)
@@ -177,7 +186,7 @@ def _standing(
     low, median, high = (
         tuple(map(_finite, q)) for q in quantiles(regrets[:, shown.astype(int) - 1], [0.25, 0.5, 0.75])
     )
-    return Standing(
+    return GeneratorResult(
         label=label,
         generator=played[0].run.generator,
         options=played[0].run.options,
@@ -193,10 +202,10 @@ def _standing(
     )
 
 
-def _ending(played: Played, found: Judgement, regret: float, wait: float, board: Scoreboard) -> Ending:
+def _ending(played: TimedRun, found: DiagnosisSummary, regret: float, wait: float, board: ProblemResult) -> RunResult:
     run, best = played.run, found.best
     ended = found.ended if found.branch == board.branch else None
-    return Ending(
+    return RunResult(
         seed=run.seed,
         name=run.name,
         trials=len(run),

@@ -9,8 +9,8 @@ from os import PathLike
 from pathlib import Path
 
 from bodiag.errors import InputError
-from bodiag.experiments.fingerprint import fingerprint
-from bodiag.experiments.playing import Match, Played
+from bodiag.experiments.comparison.fingerprint import fingerprint
+from bodiag.experiments.comparison.runs import RunPlan, TimedRun
 from bodiag.formats import load
 from bodiag.formats.native import dumps
 
@@ -18,7 +18,7 @@ from bodiag.formats.native import dumps
 class Store:
     """The runs of one match, in `problem/generator-fingerprint/seed-N.jsonl`. A changed setting names a new folder."""
 
-    def __init__(self, out: str | PathLike[str], match: Match, problem_key: str) -> None:
+    def __init__(self, out: str | PathLike[str], match: RunPlan, problem_key: str) -> None:
         entrant = match.entrant
         key = fingerprint(problem_key, entrant.kind, sorted(entrant.options.items()), match.trials)
         self.match, self.folder = match, Path(out, _slug(match.problem.name), f"{_slug(entrant.label)}-{key}")
@@ -29,18 +29,18 @@ class Store:
                 f"Cannot keep runs in {out}: {error.strerror}. Name a folder that can be written."
             ) from None
 
-    def read(self, seed: int) -> Played | None:
+    def read(self, seed: int) -> TimedRun | None:
         """The kept run of this seed; None if there is none, or it is not whole."""
         file, timing = self._files(seed)
         try:
-            played = Played(load(file), dict(json.loads(timing.read_bytes())))
+            played = TimedRun(load(file), dict(json.loads(timing.read_bytes())))
         except (OSError, ValueError, TypeError):
             return None
         if len(played.run) != self.match.trials or played.run.seed != seed:
             return None
         return dataclasses.replace(played, run=dataclasses.replace(played.run, reading=()))
 
-    def write(self, seed: int, played: Played) -> None:
+    def write(self, seed: int, played: TimedRun) -> None:
         file, timing = self._files(seed)
         try:
             write_whole(timing, json.dumps(played.timing).encode())
@@ -52,7 +52,7 @@ class Store:
         return self.folder / f"seed-{seed}.jsonl", self.folder / ".timing" / f"seed-{seed}.json"
 
 
-def stores_for(out: str | PathLike[str], matches: Sequence[Match]) -> list[Store]:
+def stores_for(out: str | PathLike[str], matches: Sequence[RunPlan]) -> list[Store]:
     keys = {problem: fingerprint(problem) for problem in {match.problem for match in matches}}
     return [Store(out, match, keys[match.problem]) for match in matches]
 

@@ -18,7 +18,7 @@ from typing import Any
 
 import numpy as np
 
-_PACKAGE = Path(__file__).parents[1]
+_PACKAGE = Path(__file__).parents[2]
 _SCALARS = {str, int, float, bool, complex, type(None)}
 _BOOKKEEPING = {"__dict__", "__doc__", "__firstlineno__", "__module__", "__slotnames__", "__weakref__", "_abc_impl"}
 

@@ -3,9 +3,9 @@
 from typing import Any, NamedTuple
 
 from bodiag import formats, text
-from bodiag.experiments.entrants import distinct
-from bodiag.experiments.results import Comparison, Pair, Scoreboard, Standing
-from bodiag.experiments.sentences import p_value
+from bodiag.experiments.comparison.results import Comparison, GeneratorResult, Pair, ProblemResult
+from bodiag.experiments.comparison.sentences import p_value
+from bodiag.text import distinct
 
 CSV_START = "problem,generator,seed,name,trials,completed,best,regret"
 _NONE = "–"
@@ -29,33 +29,33 @@ def _duration(seconds: float) -> str:
     return f"{text.number(seconds, 2)} s" if seconds >= 1 else f"{float(f'{seconds * 1000:.2g}'):g} ms"
 
 
-def standings_table(comparison: Comparison, board: Scoreboard) -> Table:
+def generators_table(comparison: Comparison, part: ProblemResult) -> Table:
     """A row for each generator, the best first. Columns that have nothing to say are left out."""
 
-    def cells(standing: Standing) -> dict[str, str]:
+    def cells(result: GeneratorResult) -> dict[str, str]:
         def share(count: int) -> str:
-            return f"{count} of {len(standing.seeds)}"
+            return f"{count} of {len(result.seeds)}"
 
         row = {
-            "Generator": standing.label,
-            f"Median best {board.objective}": _number(standing.best),
-            "Median regret": _number(standing.regret),
-            "Converge": share(standing.converged),
+            "Generator": result.label,
+            f"Median best {part.objective}": _number(result.best),
+            "Median regret": _number(result.regret),
+            "Converge": share(result.converged),
         }
-        if board.optimum is None:
-            row["Plausible"] = share(standing.correct["plausible"])
+        if part.optimum is None:
+            row["Plausible"] = share(result.correct["plausible"])
         else:
-            row["Correct"] = share(standing.correct["yes"])
-        row["Wrong"] = share(standing.correct["no"])
+            row["Correct"] = share(result.correct["yes"])
+        row["Wrong"] = share(result.correct["no"])
         if comparison.baseline is not None:
-            wait = standing.trials_to_match
-            row[f"Trials to match {comparison.baseline}"] = f"over {board.trials:,}" if wait is None else f"{wait:,.0f}"
-        if standing.timing:
-            whole, own = (_duration(standing.timing[key]) for key in _TIMES)
+            wait = result.trials_to_match
+            row[f"Trials to match {comparison.baseline}"] = f"over {part.trials:,}" if wait is None else f"{wait:,.0f}"
+        if result.timing:
+            whole, own = (_duration(result.timing[key]) for key in _TIMES)
             row["Time a trial (in the generator)"] = f"{whole} ({own})"
         return row
 
-    rows = [cells(board.standing(label)) for label in comparison.ranking]
+    rows = [cells(part.generator(label)) for label in comparison.ranking]
     return Table(list(rows[0]), [list(row.values()) for row in rows])
 
 
@@ -81,21 +81,21 @@ def pairs_table(pairs: tuple[Pair, ...]) -> Table:
     return Table(["Generator", "Against", "Probability of improvement", "95% interval", "Corrected p", "Outcome"], rows)
 
 
-def seeds_table(board: Scoreboard) -> Table:
+def seeds_table(part: ProblemResult) -> Table:
     """A row for each run."""
-    header = ["Generator", "Run", f"Best {board.objective}", "Converges", "Correct", *filter(None, [board.branch])]
+    header = ["Generator", "Run", f"Best {part.objective}", "Converges", "Correct", *filter(None, [part.branch])]
     rows = [
-        [standing.label, seed.short_name, _number(seed.best), seed.converges, seed.correct, seed.ended or _NONE]
-        for standing in board.generators
-        for seed in standing.seeds
+        [result.label, seed.short_name, _number(seed.best), seed.converges, seed.correct, seed.ended or _NONE]
+        for result in part.generators
+        for seed in result.seeds
     ]
     return Table(header, [row[: len(header)] for row in rows])
 
 
-def runs_by_name(comparison: Comparison, board: Scoreboard) -> dict[str, tuple[str, int]]:
+def runs_by_name(comparison: Comparison, part: ProblemResult) -> dict[str, tuple[str, int]]:
     """For a menu: each run's name, with its generator's label and its place among the seeds."""
-    places = [(label, i) for label in comparison.ranking for i in range(len(board.standing(label).seeds))]
-    seeds = [board.standing(label).seeds[i] for label, i in places]
+    places = [(label, i) for label in comparison.ranking for i in range(len(part.generator(label).seeds))]
+    seeds = [part.generator(label).seeds[i] for label, i in places]
     names = distinct(
         f"{label}, {seed.short_name}" + " (wrong)" * (seed.correct == "no")
         for (label, _), seed in zip(places, seeds, strict=True)
@@ -109,15 +109,15 @@ def to_csv(comparison: Comparison) -> bytes:
 
     rows: list[dict[str, Any]] = [
         {
-            "problem": board.problem,
-            "generator": standing.label,
+            "problem": part.problem,
+            "generator": result.label,
             **{name: getattr(seed, name) for name in _CSV_FIELDS},
             **{name: seed.timing.get(name) for name in _TIMES},
             **{f"metric_{name}": value for name, value in seed.metrics.items()},
             **{f"param_{name}": value for name, value in (seed.config or {}).items()},
         }
-        for board in comparison.problems
-        for standing in board.generators
-        for seed in standing.seeds
+        for part in comparison.problems
+        for result in part.generators
+        for seed in result.seeds
     ]
     return formats.to_csv(pd.DataFrame(rows, dtype=object))

@@ -3,12 +3,9 @@
 from collections.abc import Sequence
 
 from bodiag import text
-from bodiag.experiments.entrants import BASELINE
-from bodiag.experiments.results import Pair, Scoreboard, Standing, between
-
-
-def listed(names: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+from bodiag.experiments.comparison.labels import BASELINE
+from bodiag.experiments.comparison.results import GeneratorResult, Pair, ProblemResult, between
+from bodiag.text import listed
 
 
 def p_value(p: float) -> str:
@@ -23,7 +20,7 @@ def _name(label: str) -> str:
 
 
 def headline(
-    ranking: Sequence[str], pairs: tuple[Pair, ...], boards: Sequence[Scoreboard], baseline: str | None
+    ranking: Sequence[str], pairs: tuple[Pair, ...], parts: Sequence[ProblemResult], baseline: str | None
 ) -> str:
     """Who is better, by how much and how surely; and what is still open."""
 
@@ -33,39 +30,39 @@ def headline(
 
     leader, *others = ranking
     beaten = [other for other in others if beats(leader, other)]
-    rivals = [other for other in others if other not in beaten]
-    setting = _setting(boards)
+    unbeaten = [other for other in others if other not in beaten]
+    setting = _setting(parts)
     if not beaten:
-        one = rivals[0] if leader == baseline else leader
-        return _undecided(one, baseline or rivals[0], pairs, boards, setting)
-    winners = [leader, *(rival for rival in rivals if all(beats(rival, other) for other in beaten))]
+        one = unbeaten[0] if leader == baseline else leader
+        return _undecided(one, baseline or unbeaten[0], pairs, parts, setting)
+    winners = [leader, *(close for close in unbeaten if all(beats(close, other) for other in beaten))]
     who = "it" if len(winners) == 1 else _name(leader)
     whom = f" than {_name(beaten[0])}" if len(beaten) > 1 else ""
     won = (
         f"{listed([*map(_name, winners)])} beat{'s' * (len(winners) == 1)} {listed([*map(_name, beaten)])}{setting}: "
-        f"{who} ends better{whom} {_evidence(leader, beaten[0], pairs, boards)}."
+        f"{who} ends better{whom} {_evidence(leader, beaten[0], pairs, parts)}."
     )
-    if not rivals:
+    if not unbeaten:
         return won
-    pair = between(pairs, leader, rivals[0])
-    one, other = (leader, baseline) if baseline in rivals else (pair.first, pair.second)
-    return f"{won} {_undecided(one, str(other), pairs, boards, '', brief=True)}"
+    pair = between(pairs, leader, unbeaten[0])
+    one, other = (leader, baseline) if baseline in unbeaten else (pair.first, pair.second)
+    return f"{won} {_undecided(one, str(other), pairs, parts, '', brief=True)}"
 
 
-def _setting(boards: Sequence[Scoreboard]) -> str:
-    names = [board.problem for board in boards if board.problem]
+def _setting(parts: Sequence[ProblemResult]) -> str:
+    names = [part.problem for part in parts if part.problem]
     where = f" on {listed(names) if len(names) < 4 else f'{len(names)} problems'}" if names else ""
-    sizes = sorted({len(standing.seeds) for standing in boards[0].generators})
+    sizes = sorted({len(result.seeds) for result in parts[0].generators})
     seeds = text.count(sizes[0], "seed") if len(sizes) == 1 else f"{sizes[0]} to {sizes[-1]} seeds"
-    return f"{where} ({seeds} of {text.count(boards[0].trials, 'trial')})"
+    return f"{where} ({seeds} of {text.count(parts[0].trials, 'trial')})"
 
 
 def _undecided(
-    one: str, other: str, pairs: tuple[Pair, ...], boards: Sequence[Scoreboard], setting: str, brief: bool = False
+    one: str, other: str, pairs: tuple[Pair, ...], parts: Sequence[ProblemResult], setting: str, brief: bool = False
 ) -> str:
     pair = between(pairs, one, other)
     both = f"{_name(one)} and {_name(other)}"
-    evidence = _evidence(one, other, pairs, boards, brief)
+    evidence = _evidence(one, other, pairs, parts, brief)
     if pair.verdict == "identical":
         return f"{both} give identical runs{setting}."
     if pair.verdict == "alike":
@@ -76,7 +73,9 @@ def _undecided(
     )
 
 
-def _evidence(one: str, other: str, pairs: tuple[Pair, ...], boards: Sequence[Scoreboard], brief: bool = False) -> str:
+def _evidence(
+    one: str, other: str, pairs: tuple[Pair, ...], parts: Sequence[ProblemResult], brief: bool = False
+) -> str:
     pair = between(pairs, one, other)
     probability, low, high = pair.seen_from(one)
     corrected = "" if len(pairs) == 1 else ", corrected" if brief else f", corrected for {len(pairs)} comparisons"
@@ -85,11 +84,11 @@ def _evidence(one: str, other: str, pairs: tuple[Pair, ...], boards: Sequence[Sc
     )
     if brief:
         return sure
-    if len(boards) > 1:
-        ahead = sum(between(board.pairs, one, other).seen_from(one)[0] > 0.5 for board in boards)
-        return f"{sure}, and is ahead on {ahead} of {len(boards)} problems"
-    first, second = _apart(boards[0].standing(one).best, boards[0].standing(other).best)
-    return f"{sure}, with a median best {boards[0].objective} of {first} against {second}"
+    if len(parts) > 1:
+        ahead = sum(between(part.pairs, one, other).seen_from(one)[0] > 0.5 for part in parts)
+        return f"{sure}, and is ahead on {ahead} of {len(parts)} problems"
+    first, second = _apart(parts[0].generator(one).best, parts[0].generator(other).best)
+    return f"{sure}, with a median best {parts[0].objective} of {first} against {second}"
 
 
 def _apart(first: float | None, second: float | None) -> list[str]:
@@ -101,28 +100,28 @@ def _apart(first: float | None, second: float | None) -> list[str]:
     return shown
 
 
-def summary(standing: Standing, board: Scoreboard, baseline: str | None) -> str:
+def summary(result: GeneratorResult, part: ProblemResult, baseline: str | None) -> str:
     """One generator on one problem: does it converge, does it converge correctly, and does it beat the baseline?"""
-    seeds, correct = len(standing.seeds), standing.correct
-    clauses = [f"converges in {standing.converged} of {text.count(seeds, 'seed')}"]
+    seeds, correct = len(result.seeds), result.correct
+    clauses = [f"converges in {result.converged} of {text.count(seeds, 'seed')}"]
     if correct["yes"]:
         clauses.append(f"settles correctly in {correct['yes']} of {seeds}")
-    if standing.wrong_branch:
-        where = ", ".join(f"{ended} {count}" for ended, count in standing.wrong_endings)
+    if result.wrong_branch:
+        where = ", ".join(f"{ended} {count}" for ended, count in result.wrong_endings)
         clauses.append(
-            f"settles on the wrong {board.branch} in {standing.wrong_branch} of {seeds} seeds "
-            f"({where}; the {board.reference} has {board.best_branch})"
+            f"settles on the wrong {part.branch} in {result.wrong_branch} of {seeds} seeds "
+            f"({where}; the {part.reference} has {part.best_branch})"
         )
-    if elsewhere := correct["no"] - standing.wrong_branch:
-        more = "more" if standing.wrong_branch else f"of {seeds}"
+    if elsewhere := correct["no"] - result.wrong_branch:
+        more = "more" if result.wrong_branch else f"of {seeds}"
         clauses.append(f"settles in a wrong place in {elsewhere} {more}")
-    if empty := sum(seed.best is None for seed in standing.seeds):
+    if empty := sum(seed.best is None for seed in result.seeds):
         clauses.append(f"has no result in {empty} of {seeds}")
-    if baseline not in (None, standing.label):
-        clauses.append(_against(between(board.pairs, standing.label, str(baseline)), str(baseline)))
+    if baseline not in (None, result.label):
+        clauses.append(_against(between(part.pairs, result.label, str(baseline)), str(baseline)))
     if len(clauses) > 2:
         clauses[-2] += ","
-    return f"{_name(standing.label)} {listed(clauses)}."
+    return f"{_name(result.label)} {listed(clauses)}."
 
 
 def _against(pair: Pair, baseline: str) -> str:

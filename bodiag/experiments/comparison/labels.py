@@ -1,22 +1,22 @@
 """The generators in a comparison, each with its options and a label of its own."""
 
-import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from bodiag.engine import optimize
 from bodiag.errors import InputError
-from bodiag.generators.registry import GeneratorLike, generator_name
-from bodiag.settings import format_settings, parse_settings
+from bodiag.generators.registry import GeneratorLike, generator_name, refuse_reserved
+from bodiag.settings import format_settings, parse_generator
+from bodiag.text import distinct
 
 BASELINE = "random"
 #: A generator, a pair of one and its options, or text such as "tpe n_samples=500".
-EntrantLike = GeneratorLike | tuple[GeneratorLike, Mapping[str, Any]]
-_RESERVED = {"problem", "generator", "kind", "space", "trials", "seed", "out", "force", "progress", "cancel"}
+GeneratorSpec = GeneratorLike | tuple[GeneratorLike, Mapping[str, Any]]
 
 
 @dataclass(frozen=True)
-class Entrant:
+class LabelledGenerator:
     label: str
     kind: GeneratorLike
     options: Mapping[str, Any] = field(default_factory=dict)
@@ -30,59 +30,38 @@ class Entrant:
         return _shown(self.options)
 
 
-def parse_entrant(words: str) -> tuple[str, dict[str, Any]]:
-    """A generator's name and its options, which follow it after spaces or commas.
-
-    >>> parse_entrant("tpe n_samples=500,bw_method=cv")
-    ('tpe', {'n_samples': 500, 'bw_method': 'cv'})
-    """
-    name, *pairs = re.split(r"(?<![\s,])[\s,]+(?=\w+\s*=)", words.strip().rstrip(","))
-    return name, parse_settings(pairs)
-
-
-def line_up(generators: Iterable[EntrantLike] | Mapping[str, EntrantLike]) -> list[Entrant]:
+def label_generators(generators: Iterable[GeneratorSpec] | Mapping[str, GeneratorSpec]) -> list[LabelledGenerator]:
     """Label the generators, unless a dict's keys already do, and add random search if it is missing."""
     if isinstance(generators, str) or not isinstance(generators, Iterable) or _is_pair(generators):
         generators = [generators]  # type: ignore[list-item]
     given = generators.items() if isinstance(generators, Mapping) else ((None, each) for each in generators)
     entrants = [_entrant(label, each) for label, each in given]
     if not any(entrant.is_baseline for entrant in entrants):
-        entrants.append(Entrant(BASELINE, BASELINE))
+        entrants.append(LabelledGenerator(BASELINE, BASELINE))
     if len(entrants) < 2:
         raise InputError("Name at least one generator to compare with random search, such as tpe.")
     labels = distinct([entrant.label for entrant in entrants])
-    return [Entrant(label, entrant.kind, entrant.options) for label, entrant in zip(labels, entrants, strict=True)]
-
-
-def distinct(names: Iterable[str]) -> list[str]:
-    """The names, with "(2)", "(3)", ... after those that repeat."""
-    taken: dict[str, None] = {}
-    for name in names:
-        label, copy = name, 1
-        while label in taken:
-            copy += 1
-            label = f"{name} ({copy})"
-        taken[label] = None
-    return list(taken)
+    return [
+        LabelledGenerator(label, entrant.kind, entrant.options) for label, entrant in zip(labels, entrants, strict=True)
+    ]
 
 
 def _is_pair(given: object) -> bool:
     return isinstance(given, tuple | list) and len(given) == 2 and isinstance(given[1], Mapping)
 
 
-def _entrant(label: str | None, given: Any) -> Entrant:
+def _entrant(label: str | None, given: Any) -> LabelledGenerator:
     kind, options = given if _is_pair(given) else (given, {})
     if isinstance(kind, str):
-        kind, written = parse_entrant(kind)
+        kind, written = parse_generator(kind)
         options = written | dict(options)
     elif not callable(kind):
         raise InputError(
             f"A generator is a name, a class, or a pair such as ('tpe', {{'n_samples': 500}}), not {kind!r}."
         )
-    if clash := _RESERVED.intersection(options):
-        raise InputError(f"{min(clash)} is not an option of a generator: the comparison sets it for all of them.")
+    refuse_reserved(options, optimize)
     automatic = " ".join([generator_name(kind), *format_settings(_shown(options))])
-    return Entrant(automatic if label is None else str(label), kind, dict(options))
+    return LabelledGenerator(automatic if label is None else str(label), kind, dict(options))
 
 
 def _shown(options: Mapping[str, Any]) -> dict[str, Any]:

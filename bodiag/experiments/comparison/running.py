@@ -6,13 +6,14 @@ from os import PathLike
 
 from bodiag import problems, text
 from bodiag.errors import InputError, whole_number
-from bodiag.experiments.entrants import EntrantLike, distinct, line_up
-from bodiag.experiments.parallel import Cancelled, spread
-from bodiag.experiments.playing import Match, Played
-from bodiag.experiments.results import Comparison
-from bodiag.experiments.scoring import Field, best_of, score, trials_digest
+from bodiag.experiments.comparison.labels import GeneratorSpec, label_generators
+from bodiag.experiments.comparison.results import Comparison
+from bodiag.experiments.comparison.runs import RunPlan, TimedRun
+from bodiag.experiments.comparison.scoring import ProblemRuns, best_of, score, trials_digest
+from bodiag.experiments.parallel import Cancelled, run_tasks
 from bodiag.generators import settings_of
 from bodiag.problems import Problem
+from bodiag.text import distinct
 from bodiag.trials import MAX_TRIALS
 
 ProblemLike = Problem | str | PathLike[str]
@@ -21,7 +22,7 @@ MAX_SEEDS, MAX_TOTAL_TRIALS = 10_000, 50_000_000
 
 def compare(
     problem: ProblemLike | Sequence[ProblemLike],
-    generators: Iterable[EntrantLike] | Mapping[str, EntrantLike] = ("tpe", "smac"),
+    generators: Iterable[GeneratorSpec] | Mapping[str, GeneratorSpec] = ("tpe", "smac"),
     seeds: int | Iterable[int] = 20,
     trials: int = 100,
     *,
@@ -41,12 +42,12 @@ def compare(
     >>> compare("sphere", ["tpe"], seeds=8, trials=60).winner
     'tpe'
     """
-    entrants, numbers = line_up(generators), _seeds(seeds)
+    entrants, numbers = label_generators(generators), _seeds(seeds)
     for entrant in entrants:
         settings_of(entrant.kind, **entrant.options)  # a mistyped option should not wait for its turn
     tasks = _problems(problem)
     trials = whole_number("trials", trials, 1, MAX_TRIALS)
-    matches = [Match(task, entrant, trials) for task in tasks for entrant in entrants]
+    matches = [RunPlan(task, entrant, trials) for task in tasks for entrant in entrants]
     if (total := len(matches) * len(numbers) * trials) > MAX_TOTAL_TRIALS:
         raise InputError(f"That is {total:,} trials in all, and the limit is {MAX_TOTAL_TRIALS:,}. Ask for fewer.")
     results = iter(_play(matches, numbers, jobs, scheduler, out, progress, cancel))
@@ -54,7 +55,7 @@ def compare(
     for task in tasks:
         played = {entrant.label: next(results) for entrant in entrants}
         best = best_of([each.run for group in played.values() for each in group])
-        fields.append(Field(task.name, task.measure, trials, played, best))
+        fields.append(ProblemRuns(task.name, task.measure, trials, played, best))
     notes = [
         f"{label} gives the same run on every seed, so its result may be one seed's luck. Does it use its seed?"
         for label, group in fields[0].played.items()
@@ -81,27 +82,27 @@ def _seeds(seeds: int | Iterable[int]) -> list[int]:
 
 
 def _play(
-    matches: Sequence[Match],
+    matches: Sequence[RunPlan],
     seeds: Sequence[int],
     jobs: int | None,
     scheduler: str | None,
     out: str | PathLike[str] | None,
     progress: Callable[[int, int], object] | None,
     cancel: Callable[[], bool] | None,
-) -> list[list[Played]]:
+) -> list[list[TimedRun]]:
     """Each match's runs, in the order of `seeds`."""
     # Seed by seed, so that a faulty generator shows at once and a stopped comparison leaves complete seeds.
     wanted = [(m, seed) for seed in seeds for m in range(len(matches))]
     stores, done = [], {}
     if out is not None:
-        from bodiag.experiments.store import stores_for
+        from bodiag.experiments.comparison.store import stores_for
 
         stores = stores_for(out, matches)
         done = {(m, seed): kept for m, seed in wanted if (kept := stores[m].read(seed))}
     missing = [key for key in wanted if key not in done]
     report = progress or (lambda done, total: None)
 
-    def arrived(index: int, played: Played) -> None:
+    def arrived(index: int, played: TimedRun) -> None:
         m, seed = missing[index]
         if stores:
             stores[m].write(seed, played)
@@ -110,7 +111,7 @@ def _play(
 
     report(len(done), len(wanted))
     try:
-        spread([(matches[m], seed) for m, seed in missing], arrived, jobs, scheduler, cancel)
+        run_tasks([(matches[m], seed) for m, seed in missing], arrived, jobs, scheduler, cancel)
     except (KeyboardInterrupt, InputError, Cancelled) as stop:
         if out is not None and done:
             kept_in = f"{len(done)} of {text.count(len(wanted), 'run')} are kept in {out}; a repeat goes on from there."

@@ -1,0 +1,1 @@
+"""The demonstrations behind the Inside, Transforms and Swarms pages."""
