@@ -7,7 +7,7 @@ from bodiag.checks import CHECKS, CheckResult, check
 from bodiag.checks.example import FaultyTPE
 from bodiag.generators import options_of
 from bodiag.plots.checks import check_charts
-from bodiag.ui import forms, jobs, shelf, show
+from bodiag.ui import forms, jobs, run_picker, show
 from bodiag.ui.launch import LAUNCH
 
 EXAMPLE = "Example with a planted fault"
@@ -24,7 +24,7 @@ def explain(result: CheckResult) -> None:
         st.code(result.traceback, language=None)
     show.charts(check_charts(result))
     if result.run and st.button("Diagnose this run", icon=":material/troubleshoot:"):
-        shelf.open_run(result.run)
+        run_picker.open_run(result.run)
     if result.reproduce:
         show.heading("To reproduce it")
         st.code(result.reproduce, language="python")

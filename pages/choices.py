@@ -2,16 +2,16 @@
 
 import streamlit as st
 
-from bodiag.plots.choices import plot_early_late, plot_shares, standings
-from bodiag.plots.groups import splitter
+from bodiag.plots.choices import plot_early_late, plot_shares, value_summaries
+from bodiag.plots.groups import split_parameter
 from bodiag.plots.history import plot_history
-from bodiag.ui import shelf, show
+from bodiag.ui import run_picker, show
 
-diagnosis = shelf.chosen_run()
+diagnosis = run_picker.chosen_run()
 run = diagnosis.run
 show.title("Choices", f"{run.name}: did the trials go to the choice that earned them?")
 
-name = splitter(diagnosis)
+name = split_parameter(diagnosis)
 if name is not None:
     names = [name, *(other for other in run.parameters if other != name)]
     name = st.selectbox("Parameter", names, key="parameter", bind="query-params", width=360)
@@ -29,7 +29,7 @@ rows = [
         "–" if s.best is None else s.best,
         "★ best" * s.leads,
     ]
-    for s in standings(diagnosis, name)
+    for s in value_summaries(diagnosis, name)
 ]
 show.table([name or "", "Trials", "Failed", "Early share", "Late share", f"Best {run.objective}", ""], rows)
 show.chart(plot_history(diagnosis, by=name))

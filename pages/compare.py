@@ -10,7 +10,7 @@ from bodiag.plots.compare import comparison_charts
 from bodiag.plots.history import plot_histories
 from bodiag.report.comparison import comparison_report
 from bodiag.text import distinct
-from bodiag.ui import comparing, shelf, show
+from bodiag.ui import comparing, run_picker, show
 
 show.title("Compare", "One run proves little. Here each optimiser runs on many seeds, beside random search.")
 comparison = comparing.chosen_comparison() or st.stop()
@@ -47,4 +47,4 @@ for i, (column, diagnosis) in enumerate(zip(st.columns(2), diagnoses, strict=Tru
     with column:
         show.cards(summary.answers(diagnosis)[:2])
         if st.button("Open its diagnosis", key=f"open-{i}", icon=":material/arrow_forward:"):
-            shelf.open_run(diagnosis.run, diagnosis.best_known)
+            run_picker.open_run(diagnosis.run, diagnosis.best_known)

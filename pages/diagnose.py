@@ -5,12 +5,12 @@ import streamlit as st
 from bodiag import summary
 from bodiag.plots.evidence import evidence_charts
 from bodiag.report.diagnosis import overview_charts
-from bodiag.ui import doubt, shelf, show, trials
+from bodiag.ui import actions, run_picker, show, trials
 
-diagnosis = shelf.chosen_run()
+diagnosis = run_picker.chosen_run()
 show.title(diagnosis.run.name, summary.overview(diagnosis))
 verdict = st.container()
-diagnosis = doubt.settle(diagnosis)
+diagnosis = actions.draw(diagnosis)
 with verdict:
     show.diagnosis_part("verdict", diagnosis)
 

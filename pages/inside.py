@@ -2,12 +2,12 @@
 
 from bodiag import problems
 from bodiag.experiments.demos.replay import replay, replayable
-from bodiag.ui import jobs, shelf, show, stepper
+from bodiag.ui import jobs, run_picker, show, stepper
 
-diagnosis = shelf.chosen_run()
-problem = shelf.problem_of(diagnosis.run)
+diagnosis = run_picker.chosen_run()
+problem = run_picker.problem_of(diagnosis.run)
 if foreign := not replayable(diagnosis.run):
-    diagnosis, problem = shelf.sample("sound"), None
+    diagnosis, problem = run_picker.sample("sound"), None
 run = diagnosis.run
 show.title("Look inside", f"{run.name}: the generator's own state, at the moment when it chose each trial.")
 if foreign:

@@ -8,9 +8,9 @@ from bodiag.plots.history import plot_histories
 from bodiag.plots.transforms import plot_beliefs, plot_transformed, transform_name
 from bodiag.problems import PROBLEMS
 from bodiag.summary import answers
-from bodiag.ui import jobs, shelf, show
+from bodiag.ui import jobs, run_picker, show
 
-diagnosis = shelf.chosen_run()
+diagnosis = run_picker.chosen_run()
 show.title("Loss transforms", f"{diagnosis.run.name}: a few dreadful losses can hide the differences that matter.")
 show.chart(plot_transformed(diagnosis))
 

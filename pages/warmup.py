@@ -2,18 +2,18 @@
 
 import streamlit as st
 
-from bodiag.plots.groups import by_change, splitter
+from bodiag.plots.groups import parameters_by_shift, split_parameter
 from bodiag.plots.history import plot_history, plot_history_by
 from bodiag.plots.parameters import plot_parameters
-from bodiag.ui import shelf, show
+from bodiag.ui import run_picker, show
 
-diagnosis = shelf.chosen_run()
+diagnosis = run_picker.chosen_run()
 show.title("Warm-up and after", f"{diagnosis.run.name}: did the guided trials do better than the random start?")
 show.chart(plot_history(diagnosis))
 
-if name := splitter(diagnosis):
+if name := split_parameter(diagnosis):
     show.chart(plot_history_by(diagnosis, name))
-    ranked = by_change(diagnosis)
+    ranked = parameters_by_shift(diagnosis)
     chart = st.container()
     names = st.multiselect(
         "Parameters to draw (those that moved most come first)", ranked, ranked[:6], max_selections=24

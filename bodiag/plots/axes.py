@@ -14,16 +14,29 @@ MAX_MARKERS = 2000  # browsers draw this many at once; more need WebGL, which is
 
 @dataclass(frozen=True)
 class LossAxis:
-    """A range that always holds the best value. Values far on the bad side are pinned to its edge."""
+    """A range that always holds the best value. Values far on the bad side are pinned to its edge.
+
+    Attributes:
+        low: The lowest value that is drawn where it lies.
+        high: The highest.
+        log: Whether the scale is logarithmic.
+        empty: Whether there are no values, so that numbers on the axis would mean nothing.
+    """
 
     low: float
     high: float
     log: bool
-    empty: bool = False  # there are no values, so its numbers would mean nothing
+    empty: bool = False
 
     @classmethod
     def of(cls, values: Array, sign: float = 1.0, optimum: float | None = None) -> "LossAxis":
-        """Logarithmic if the values are positive and span more than a factor of 20. `sign` is -1 to maximise."""
+        """Fit an axis to results. It is logarithmic for positive losses that span more than a factor of 20.
+
+        Args:
+            values: The results; those that are not finite are left out.
+            sign: 1 if lower is better, and -1 if higher is.
+            optimum: A value to keep in view.
+        """
         values = values[np.isfinite(values)]
         if not len(values):
             return cls(0.0, 1.0, log=False, empty=True)
@@ -39,14 +52,15 @@ class LossAxis:
         return cls(float(10**low), float(10**high), log) if log else cls(float(low), float(high), log)
 
     def pin(self, values: Array) -> Array:
+        """The `values`, with those beyond the range moved to its edge."""
         return np.clip(values, self.low, self.high)
 
     def pinned(self, values: Array) -> NDArray[np.bool_]:
-        """Which values lie beyond the range."""
+        """Which `values` lie beyond the range."""
         return ~np.isclose(values, self.pin(values), rtol=1e-9, atol=0) & np.isfinite(values)
 
     def at(self, share: float) -> float:
-        """The value this share of the way up the range; shares from -0.12 to 1.12 are visible."""
+        """The value this `share` of the way up the range; shares from -0.12 to 1.12 are visible."""
         place = self._place(share)
         return float(10**place if self.log else place)
 
@@ -76,5 +90,5 @@ def thin(keep: NDArray[np.bool_], most: int = MAX_MARKERS) -> NDArray[np.bool_]:
 
 
 def markers(x: Any, y: Any, **trace: Any) -> go.Scatter | go.Scattergl:
-    """A trace of markers that stays quick however many there are."""
+    """A trace of markers at `x` and `y` that stays quick however many there are. `trace` goes to Plotly."""
     return (go.Scattergl if len(x) > 1.5 * MAX_MARKERS else go.Scatter)(x=x, y=y, mode="markers", **trace)

@@ -6,14 +6,25 @@ import numpy as np
 import plotly.graph_objects as go
 
 from bodiag.diagnostics import Diagnosis
-from bodiag.plots.groups import Group, groups, splitter
+from bodiag.plots.groups import TrialGroup, groups, split_parameter
 from bodiag.plots.history import trial_axis
 from bodiag.plots.theme import Chart, fade, figure, label
 
 
 @dataclass(frozen=True)
-class Standing:
-    """One value's trials. `early` and `late` are its shares of those parts of the run."""
+class ValueSummary:
+    """The trials that had one value of a parameter.
+
+    Attributes:
+        name: The value, or a range of values, in words.
+        colour: Its colour on every chart.
+        trials: How many trials had it.
+        failed: How many of them failed.
+        early: Its share of the early trials.
+        late: Its share of the late trials.
+        best: Its best result, in the run's own sign; None if none completed.
+        leads: Whether no value has a better best.
+    """
 
     name: str
     colour: str
@@ -22,26 +33,27 @@ class Standing:
     early: float
     late: float
     best: float | None
-    leads: bool  # no value has a better best
+    leads: bool
 
 
-def standings(diagnosis: Diagnosis, name: str | None) -> list[Standing]:
+def value_summaries(diagnosis: Diagnosis, name: str | None) -> list[ValueSummary]:
+    """A summary for each value of the parameter `name` in `diagnosis`; one for all trials if `name` is None."""
     run, encoded = diagnosis.run, diagnosis.encoded
 
-    def standing(group: Group) -> Standing:
+    def summary(group: TrialGroup) -> ValueSummary:
         losses = run.losses[group.rows & encoded.comparable]
         early, late = (group.rows[rows].sum() / max(len(rows), 1) for rows in (encoded.early, encoded.late))
         best = float(run.sign * losses.min()) if len(losses) else None
         leads = bool(len(losses) and losses.min() == run.losses[encoded.comparable].min())
         counts = int(group.rows.sum()), int(run.failed[group.rows].sum())
-        return Standing(group.name, group.colour, *counts, early, late, best, leads)
+        return ValueSummary(group.name, group.colour, *counts, early, late, best, leads)
 
-    return [standing(group) for group in groups(diagnosis, name)]
+    return [summary(group) for group in groups(diagnosis, name)]
 
 
 def plot_shares(diagnosis: Diagnosis, name: str | None = None) -> Chart:
-    """Each value's share of the trials in a moving window."""
-    name = name or splitter(diagnosis)
+    """Each value's share of the trials of `diagnosis` in a moving window. `name` defaults to `split_parameter`."""
+    name = name or split_parameter(diagnosis)
     x, x_title = trial_axis(diagnosis.run)
     reach = max(len(x) // 16, 2)
     at = np.linspace(0, len(x) - 1, min(len(x), 200)).astype(int)
@@ -68,8 +80,8 @@ def plot_shares(diagnosis: Diagnosis, name: str | None = None) -> Chart:
 
 
 def plot_early_late(diagnosis: Diagnosis, name: str | None) -> Chart:
-    """Each value's share of the early and of the late trials."""
-    found = standings(diagnosis, name)
+    """Each value's share of the early and of the late trials of `diagnosis`, for the parameter `name`."""
+    found = value_summaries(diagnosis, name)
     chart = figure("Share of trials", height=380)
     places = np.arange(len(found))
     for part, opacity in (("Early", 0.35), ("Late", 1.0)):

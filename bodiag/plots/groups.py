@@ -15,22 +15,30 @@ RANGES = ("#E3C13B", "#4FBF8B", "#2A8FBD", "#A0509A")  # from low values to high
 
 
 @dataclass(frozen=True, eq=False)
-class Group:
+class TrialGroup:
+    """Trials that a chart draws alike.
+
+    Attributes:
+        name: What the legend calls them.
+        colour: Their colour, in hex.
+        rows: Which of the run's trials they are.
+    """
+
     name: str
     colour: str
     rows: NDArray[np.bool_]
 
 
-def splitter(diagnosis: Diagnosis) -> str | None:
-    """The parameter to split by: the top-level choice, else the one whose late values differ most from its early."""
+def split_parameter(diagnosis: Diagnosis) -> str | None:
+    """The parameter to split the trials of `diagnosis` by: the top-level choice, else the one that shifted most."""
     encoded = diagnosis.encoded
     if encoded.branch is not None or not diagnosis.run.columns:
         return encoded.branch
-    return by_change(diagnosis)[0]
+    return parameters_by_shift(diagnosis)[0]
 
 
-def by_change(diagnosis: Diagnosis) -> list[str]:
-    """The parameters, those whose values moved most between the early and the late trials first."""
+def parameters_by_shift(diagnosis: Diagnosis) -> list[str]:
+    """The parameters of `diagnosis`, those whose values moved most from the early to the late trials first."""
     encoded, names = diagnosis.encoded, diagnosis.run.parameters
 
     def shares(rows: NDArray[np.intp], j: int) -> NDArray[np.float64]:
@@ -40,19 +48,23 @@ def by_change(diagnosis: Diagnosis) -> list[str]:
     return [names[j] for j in np.argsort(np.negative(moved), kind="stable")]
 
 
-def groups(diagnosis: Diagnosis, name: str | None) -> list[Group]:
-    """One group per value, or per quarter of a number's range; then the trials in which it was inactive."""
+def groups(diagnosis: Diagnosis, name: str | None) -> list[TrialGroup]:
+    """Sort the trials of `diagnosis` by the parameter `name`; None puts them all in one group.
+
+    Returns:
+        A group for each value, or for each quarter of a number's range; then the trials in which it was inactive.
+    """
     run = diagnosis.run
     if name is None:
-        return [Group("all trials", PALETTE[0], np.ones(len(run), dtype=bool))]
+        return [TrialGroup("all trials", PALETTE[0], np.ones(len(run), dtype=bool))]
     column = run.column(name)
     inactive = np.isnan(column.data)
     few = column.labels is not None or len(np.unique(column.data[~inactive])) <= MAX_GROUPS
     found = _by_value(diagnosis, name) if few else _by_range(diagnosis, name)
-    return [*found, Group("inactive", NEUTRAL, inactive)] if inactive.any() else found
+    return [*found, TrialGroup("inactive", NEUTRAL, inactive)] if inactive.any() else found
 
 
-def _by_value(diagnosis: Diagnosis, name: str) -> list[Group]:
+def _by_value(diagnosis: Diagnosis, name: str) -> list[TrialGroup]:
     run = diagnosis.run
     column = run.column(name)
     codes, firsts, counts = np.unique(column.data, return_index=True, return_counts=True)
@@ -61,20 +73,20 @@ def _by_value(diagnosis: Diagnosis, name: str) -> list[Group]:
     declared = run.space[name] if run.space and name in run.space else None
     untried = declared.choices if isinstance(declared, Choice) and len(declared.choices) <= MAX_GROUPS else ()
     colour = colours(map(text.value, [*values.values(), *untried]))
-    found = [Group(text.value(v), colour[text.value(v)], column.data == code) for code, v in values.items()]
+    found = [TrialGroup(text.value(v), colour[text.value(v)], column.data == code) for code, v in values.items()]
     if column.labels is not None:
         found.sort(key=lambda group: group.name)
     if rest := kept[MAX_GROUPS:]:
-        found.append(Group(text.count(len(rest), "other value"), "#B8BEC8", np.isin(column.data, codes[rest])))
+        found.append(TrialGroup(text.count(len(rest), "other value"), "#B8BEC8", np.isin(column.data, codes[rest])))
     return found
 
 
-def _by_range(diagnosis: Diagnosis, name: str) -> list[Group]:
+def _by_range(diagnosis: Diagnosis, name: str) -> list[TrialGroup]:
     data = diagnosis.run.column(name).data
     unit = diagnosis.encoded.unit[:, diagnosis.run.parameters.index(name)]
     quarter = np.clip(np.floor(unit * len(RANGES)), 0, len(RANGES) - 1)
     return [
-        Group(f"{text.number(data[rows].min(), 3)} to {text.number(data[rows].max(), 3)}", colour, rows)
+        TrialGroup(f"{text.number(data[rows].min(), 3)} to {text.number(data[rows].max(), 3)}", colour, rows)
         for i, colour in enumerate(RANGES)
         if (rows := quarter == i).any()
     ]

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from bodiag import text
 from bodiag.diagnostics import Diagnosis
 from bodiag.plots.axes import LossAxis, markers, thin
-from bodiag.plots.groups import Group, groups
+from bodiag.plots.groups import TrialGroup, groups
 from bodiag.plots.theme import MODEL, NEUTRAL, TARGET, WARMUP, Chart, figure, label, panels
 from bodiag.run import Run
 
@@ -18,30 +18,39 @@ Mask = NDArray[np.bool_]
 
 
 def loss_axis(*diagnoses: Diagnosis) -> LossAxis:
-    """One axis for all these runs."""
+    """One axis that suits the runs of all these `diagnoses`."""
     values = np.concatenate([d.run.values[d.run.completed] for d in diagnoses])
     return LossAxis.of(values, diagnoses[0].run.sign, diagnoses[0].optimum)
 
 
 def trial_axis(run: Run) -> tuple[NDArray[Any], str]:
-    """The trials' own numbers where those rise with the order, else their positions; and the axis title."""
+    """The x of each trial of `run` (its own number if those rise, else its position), and the axis title."""
     rising = bool((np.diff(run.numbers) > 0).all())
     return run.numbers if rising else np.arange(len(run)), "Row" if run.order == "unknown" else "Trial"
 
 
-def phases(diagnosis: Diagnosis) -> list[Group]:
-    """Warm-up in red and guided trials in blue; all grey where the order of trials tells nothing."""
+def phases(diagnosis: Diagnosis) -> list[TrialGroup]:
+    """The trials of `diagnosis` by phase: warm-up red, guided blue; all grey where their order tells nothing."""
     run, warmup = diagnosis.run, diagnosis.encoded.warmup
     if run.order != "search":
-        return [Group("Trial", NEUTRAL, np.ones(len(run), dtype=bool))]
+        return [TrialGroup("Trial", NEUTRAL, np.ones(len(run), dtype=bool))]
     if (run.phases != "").any():
-        return [Group("Warm-up", WARMUP, warmup), Group("Model-guided", MODEL, ~warmup)]
-    return [Group("Warm-up (inferred)", WARMUP, warmup), Group("Later" if warmup.any() else "Trial", MODEL, ~warmup)]
+        return [TrialGroup("Warm-up", WARMUP, warmup), TrialGroup("Model-guided", MODEL, ~warmup)]
+    return [
+        TrialGroup("Warm-up (inferred)", WARMUP, warmup),
+        TrialGroup("Later" if warmup.any() else "Trial", MODEL, ~warmup),
+    ]
 
 
 def plot_history(diagnosis: Diagnosis, axis: LossAxis | None = None, by: str | None = None) -> Chart:
-    """Trials coloured by phase, or `by` a parameter, with the best so far, the optimum and the failures."""
-    history = _History(diagnosis, axis or loss_axis(diagnosis))
+    """Every trial's result, with the best so far, the optimum and the failures.
+
+    Args:
+        diagnosis: The run to draw, judged.
+        axis: The y axis, to share one with other charts.
+        by: A parameter to colour the trials by, in place of their phase.
+    """
+    history = _HistoryTraces(diagnosis, axis or loss_axis(diagnosis))
     chart = figure(history.x_title, diagnosis.run.objective, height=380, showlegend=True)
     chart.add_traces(history.traces(by))
     chart.update_yaxes(**history.axis.layout)
@@ -52,8 +61,8 @@ def plot_history(diagnosis: Diagnosis, axis: LossAxis | None = None, by: str | N
 
 
 def plot_history_by(diagnosis: Diagnosis, name: str) -> Chart:
-    """One panel per value of a parameter, on shared axes."""
-    history, split = _History(diagnosis, loss_axis(diagnosis)), groups(diagnosis, name)
+    """The trials of `diagnosis` in one panel for each value of the parameter `name`, on shared axes."""
+    history, split = _HistoryTraces(diagnosis, loss_axis(diagnosis)), groups(diagnosis, name)
     columns = len(split) if len(split) <= 4 else 3
     titles = [f"{group.name} ({group.rows.sum():,})" for group in split]
     chart = panels(titles, columns, shared_xaxes="all", shared_yaxes="all", horizontal_spacing=0.02)
@@ -70,13 +79,13 @@ def plot_history_by(diagnosis: Diagnosis, name: str) -> Chart:
 
 
 def plot_histories(diagnoses: Mapping[str, Diagnosis], title: str) -> Chart:
-    """Named runs side by side on shared axes, coloured by their top-level choice if they have one."""
+    """The runs of `diagnoses` side by side under one `title`, coloured by their top-level choice if any."""
     axis = loss_axis(*diagnoses.values())
     chart = panels(
         list(diagnoses), len(diagnoses), 270, shared_xaxes="all", shared_yaxes="all", horizontal_spacing=0.02
     )
     for column, diagnosis in enumerate(diagnoses.values(), 1):
-        history = _History(diagnosis, axis)
+        history = _HistoryTraces(diagnosis, axis)
         chart.add_traces(history.traces(diagnosis.encoded.branch), rows=1, cols=column)
     _one_legend(chart)
     chart.update_xaxes(title_text=history.x_title).update_yaxes(**axis.layout)
@@ -95,7 +104,7 @@ def _one_legend(chart: go.Figure) -> None:
         seen.add(trace.name)
 
 
-class _History:
+class _HistoryTraces:
     """The traces of one run on one axis."""
 
     def __init__(self, diagnosis: Diagnosis, axis: LossAxis) -> None:
@@ -114,7 +123,7 @@ class _History:
         kinds = phases(self.diagnosis) if by is None else groups(self.diagnosis, by)
         return [*self.trials(kinds, self.shown), *self.best(), *self.optimum()]
 
-    def trials(self, kinds: list[Group], rows: Mask) -> list[Any]:
+    def trials(self, kinds: list[TrialGroup], rows: Mask) -> list[Any]:
         run = self.run
         traces = [self._dots(kind, kind.rows & rows & run.completed) for kind in kinds]
         for name, symbol, which in (("Failed", "x", run.failed), ("Pruned", "line-ns-open", run.states == "pruned")):
@@ -124,7 +133,7 @@ class _History:
             traces.append(markers(x, edge, name=name, marker=marker, hovertemplate="Trial %{x}"))
         return [trace for trace in traces if len(trace.x)]
 
-    def _dots(self, kind: Group, rows: Mask) -> Any:
+    def _dots(self, kind: TrialGroup, rows: Mask) -> Any:
         run, dense = self.run, len(self.run) > 600
         marker: dict[str, Any] = {"color": kind.colour, "size": 4 if dense else 8, "opacity": 0.8}
         if self.pinned[rows].any() or not self.comparable[rows].all():

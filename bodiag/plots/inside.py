@@ -29,8 +29,16 @@ from bodiag.problems import Problem
 from bodiag.space import Choice, Space
 
 
-class Ruler:
-    """Places one parameter's values on an x axis: choices evenly, numbers on their own scale."""
+class ParameterAxis:
+    """The x axis for a model's profile `along` one parameter of `space`.
+
+    Attributes:
+        x: Where the profile's values lie: choices evenly, numbers on their own scale.
+        chosen: Where the chosen value lies.
+        discrete: Whether to draw bars rather than a line.
+        layout: Keywords for `update_xaxes`.
+        colours: One colour, or one for each choice.
+    """
 
     def __init__(self, space: Space, along: Profile) -> None:
         self._parameter = p = space[along.name]
@@ -44,60 +52,69 @@ class Ruler:
             self.colours = [colours(p.choices)[str(value)] for value in along.values]
 
     def place(self, values: list[Any]) -> list[float]:
+        """Where these `values` of the parameter lie on the axis."""
         return [self._parameter.to_number(value) for value in values]
 
     def trace(self, y: Any, name: str, colour: str | None = None) -> go.Bar | go.Scatter:
+        """Bars or a line of heights `y`. With a `colour` of its own, it is in the legend under `name`."""
         if self.discrete:
             return go.Bar(x=self.x, y=y, name=name, marker_color=colour or self.colours, showlegend=bool(colour))
         return go.Scatter(x=self.x, y=y, name=name, mode="lines", line_color=colour or MODEL, showlegend=bool(colour))
 
 
-def forest_traces(ruler: Ruler, model: Any, along: Profile) -> tuple[list[Any], Any]:
-    """The forest's mean with its spread, and the acquisition."""
+def forest_traces(x_axis: ParameterAxis, model: Any, along: Profile) -> tuple[list[Any], Any]:
+    """The traces of a forest `model` on `x_axis`, `along` one parameter: its mean and spread; its acquisition."""
     mean, spread = model.predict(along.rows)
-    if ruler.discrete:
+    if x_axis.discrete:
         bars = {"array": spread, "color": NEUTRAL, "width": 6}
         belief = [
-            go.Scatter(x=ruler.x, y=mean, mode="markers", marker={"color": ruler.colours, "size": 13}, error_y=bars)
+            go.Scatter(x=x_axis.x, y=mean, mode="markers", marker={"color": x_axis.colours, "size": 13}, error_y=bars)
         ]
     else:
-        edge = {"x": [*ruler.x, *ruler.x[::-1]], "y": [*(mean + spread), *(mean - spread)[::-1]]}
+        edge = {"x": [*x_axis.x, *x_axis.x[::-1]], "y": [*(mean + spread), *(mean - spread)[::-1]]}
         band = go.Scatter(**edge, fill="toself", fillcolor=fade(MODEL), mode="none", hoverinfo="skip")
-        belief = [band, ruler.trace(mean, "Mean")]
-    ends = [min(ruler.x), max(ruler.x)]
+        belief = [band, x_axis.trace(mean, "Mean")]
+    ends = [min(x_axis.x), max(x_axis.x)]
     line = {"dash": "dash", "color": TARGET, "width": 1.5}
     belief.append(go.Scatter(x=ends, y=[model.target] * 2, mode="lines", line=line, hoverinfo="skip"))
     traces = [trace.update(name="Mean", showlegend=False) for trace in belief]
-    return traces, ruler.trace(model.score(along.rows), "Acquisition")
+    return traces, x_axis.trace(model.score(along.rows), "Acquisition")
 
 
 def plot_model(replay: Replay, trial: int, name: str) -> Chart:
-    """The forest and its acquisition, or the two densities and their ratio, along one parameter."""
+    """The forest and its acquisition, or the two densities and their ratio, along one parameter.
+
+    Args:
+        replay: The generator's state at each trial.
+        trial: The trial whose model to draw.
+        name: The parameter.
+    """
     step, space = replay.steps[trial], replay.space
     along = profile(space, step, name)
-    ruler, model = Ruler(space, along), step.model
+    x_axis, model = ParameterAxis(space, along), step.model
     if hasattr(model, "predict"):
         titles = ["What the forest predicts: mean and spread", "Acquisition: how promising a candidate is"]
-        left, right = forest_traces(ruler, model, along)
+        left, right = forest_traces(x_axis, model, along)
         how = "the others held at the chosen values" if along.held else "each value by its best candidate"
         caption = f"Along {name}, {how}: the likelier to fall under the dashed best, the higher the score"
         units = ["Loss, as transformed", "Score"]
     else:
         titles, units = ["Where the good and the other trials lie", "Their ratio"], ["Density", "Good ÷ other"]
         good, bad = model.marginals(name, along.rows[:, space.index[name]])
-        left = [ruler.trace(good, "Good trials (l)", MODEL), ruler.trace(bad, "Other trials (g)", PALETTE[0])]
-        right = ruler.trace(good / bad, "Ratio", GOOD).update(showlegend=False)
+        left = [x_axis.trace(good, "Good trials (l)", MODEL), x_axis.trace(bad, "Other trials (g)", PALETTE[0])]
+        right = x_axis.trace(good / bad, "Ratio", GOOD).update(showlegend=False)
         caption = f"Along {name} alone: a candidate scores high where good trials are dense and the others are not"
     chart = panels(titles, 2, height=290, horizontal_spacing=0.12)
     chart.add_traces([*left, right], rows=1, cols=[1] * len(left) + [2])
     for column, unit in enumerate(units, 1):
         chart.update_yaxes(title_text=unit, col=column)
-        chart.add_vline(ruler.chosen, line={"color": BAD, "dash": "dot", "width": 2}, col=column)
-    chart.update_xaxes(title_text=label(name), **ruler.layout)
+        chart.add_vline(x_axis.chosen, line={"color": BAD, "dash": "dot", "width": 2}, col=column)
+    chart.update_xaxes(title_text=label(name), **x_axis.layout)
     return Chart("model", f"The model behind trial {trial}", chart, f"{caption}; the dotted line is the value chosen.")
 
 
-def plot_forecast(replay: Replay, trial: int) -> Chart:
+def plot_predicted_ranks(replay: Replay, trial: int) -> Chart:
+    """How the model behind one `trial` of `replay` ranked the next trials, against their real ranks."""
     predicted, actual = replay.forecast(trial)
     chart = figure("Rank that the model gave (1 is best)", "Real rank", showlegend=False)
     ends = [1, max(len(actual), 2)]
@@ -111,7 +128,8 @@ def plot_forecast(replay: Replay, trial: int) -> Chart:
     return Chart("forecast", "How it ranked the trials that followed", chart, caption)
 
 
-def plot_skill(replay: Replay, trial: int) -> Chart:
+def plot_rank_correlation(replay: Replay, trial: int) -> Chart:
+    """How well each model of `replay` ranked the trials that followed it, with a line at `trial`."""
     chart = figure("Trial", "Rank correlation", showlegend=False)
     chart.add_scatter(y=replay.skill, mode="markers", marker_color=MODEL, hovertemplate="%{y:.2f}<extra></extra>")
     chart.add_hline(0, line={"color": NEUTRAL, "width": 1}).add_vline(trial, line={"color": BAD, "dash": "dot"})
@@ -122,22 +140,29 @@ def plot_skill(replay: Replay, trial: int) -> Chart:
     return Chart("skill", "How well the models ranked, over the run", chart, caption)
 
 
-def plot_place(diagnosis: Diagnosis, trial: int) -> Chart:
+def plot_current_trial(diagnosis: Diagnosis, trial: int) -> Chart:
+    """The history of `diagnosis`, with a line at `trial`."""
     chart = plot_history(diagnosis, by=diagnosis.encoded.branch).figure.add_vline(
         trial, line={"color": BAD, "dash": "dot"}
     )
     return Chart("place", "Where this is in the run", chart, "Each dot is a trial, and the dotted line is this step.")
 
 
-def plot_flock(replay: Replay, trial: int, landscape: Problem | None) -> Chart:
-    """The swarm in its first two parameters, over the `landscape` of a problem that has only those."""
+def plot_particles(replay: Replay, trial: int, landscape: Problem | None) -> Chart:
+    """A swarm in its first two parameters.
+
+    Args:
+        replay: The swarm's state at each trial.
+        trial: A trial of the iteration to draw.
+        landscape: A problem with only those two parameters, to draw underneath.
+    """
     space = replay.space
     step: SwarmExplanation = replay.steps[trial]
     before: SwarmExplanation = replay.steps[max(trial - step.particle - 1, 0)]
     across, up = 0, min(1, len(space) - 1)
     chart = figure(height=520)
     if landscape is not None:
-        chart.add_trace(_terrain(landscape))
+        chart.add_trace(_contours(landscape))
     moves = np.stack([before.positions, step.positions, np.full_like(step.positions, np.nan)], axis=1)
     trails = moves.reshape(-1, len(space))
     chart.add_scatter(
@@ -158,7 +183,7 @@ def plot_flock(replay: Replay, trial: int, landscape: Problem | None) -> Chart:
     return Chart("flock", f"The swarm in iteration {step.iteration}", chart, caption)
 
 
-def _terrain(problem: Problem, size: int = 50) -> go.Contour:
+def _contours(problem: Problem, size: int = 50) -> go.Contour:
     steps = np.linspace(0, 1, size)
     configs = problem.space.to_configs(
         problem.space.decode(np.stack(np.meshgrid(steps, steps), axis=-1).reshape(-1, 2))

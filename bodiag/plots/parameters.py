@@ -16,7 +16,7 @@ BINS = 10
 
 
 def plot_parameters(diagnosis: Diagnosis, names: Sequence[str]) -> Chart:
-    """A pair of histograms per parameter."""
+    """A histogram of the early and of the late trials of `diagnosis`, for each parameter in `names`."""
     run, encoded = diagnosis.run, diagnosis.encoded
     columns = min(len(names), 3)
     titles = [name + (" (log scale)" if encoded.log[run.parameters.index(name)] else "") for name in names]

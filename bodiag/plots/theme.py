@@ -38,7 +38,14 @@ CONFIG = {"displaylogo": False, "modeBarButtons": [["zoom2d", "pan2d", "resetSca
 
 @dataclass(frozen=True)
 class Chart:
-    """A figure with its heading and one sentence on how to read it. Both are plain text."""
+    """A figure with the words around it.
+
+    Attributes:
+        key: A name that no other kind of chart on a page has.
+        title: Its heading, as plain text.
+        figure: The Plotly figure.
+        caption: One sentence on how to read it, as plain text.
+    """
 
     key: str
     title: str
@@ -47,13 +54,20 @@ class Chart:
 
 
 def figure(x: str | None = None, y: str | None = None, height: int = 340, **layout: Any) -> go.Figure:
-    """An empty figure with these axis titles, which are plain text."""
+    """An empty figure, `height` pixels high, with the plain-text axis titles `x` and `y`. `layout` goes to Plotly."""
     chart = go.Figure(layout=_layout(height, top=12))
     return chart.update_layout(xaxis_title=x and label(x), yaxis_title=y and label(y), **layout)
 
 
 def panels(titles: Sequence[str], columns: int, height: int = 240, **options: Any) -> go.Figure:
-    """A grid of titled panels, each `height` high; `options` go to Plotly's `make_subplots`."""
+    """An empty grid of panels.
+
+    Args:
+        titles: A plain-text title for each panel.
+        columns: How many stand in a row.
+        height: Of one panel, in pixels.
+        **options: For Plotly's `make_subplots`.
+    """
     rows = -(-len(titles) // columns)
     total = rows * height + 98
     spacing = {"vertical_spacing": 75 / total, "horizontal_spacing": 0.06} | options
@@ -69,24 +83,27 @@ def _layout(height: int, top: int) -> dict[str, Any]:
 
 
 def label(value: Any, most: int = 48) -> str:
-    """Any value as text that Plotly shows literally. In a hover template, pass it through `text` or `customdata`."""
+    """Any `value` as text that Plotly shows literally, cut to `most` characters.
+
+    In a hover template, pass it through `text` or `customdata`.
+    """
     words = " ".join(text.value(value).split())
     escaped = html.escape(words if len(words) <= most else words[: most - 1] + "…", quote=False)
     return escaped.replace("%{", "%&#123;").replace("$", "&#36;")
 
 
 def wrapped(value: Any, width: int) -> str:
-    """A `label` on up to two lines, broken at a space or an underscore where there is one."""
+    """The `label` of `value` on up to two lines of `width`, broken at a space or an underscore if there is one."""
     pieces = textwrap.wrap(text.value(value).replace("_", "_ "), width + 1) or [""]
     lines = pieces[0], " ".join(pieces[1:])
     return "<br>".join(label(line.replace("_ ", "_"), width + 1) for line in lines if line)
 
 
 def colours(values: Iterable[Any]) -> dict[str, str]:
-    """A colour for each value, keyed by its `str`. It goes by alphabetical order, so it is the same on every page."""
+    """A colour for each of `values`, keyed by its `str`. They go by alphabetical order, the same on every page."""
     return dict(zip(sorted(set(map(str, values))), cycle(PALETTE)))
 
 
 def fade(colour: str, opacity: float = 0.2) -> str:
-    """A see-through version of a hex colour, for bands and fills."""
+    """A hex `colour` with this `opacity`, for bands and fills."""
     return "rgba({},{},{},{})".format(*hex_to_rgb(colour), opacity)

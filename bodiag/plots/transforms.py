@@ -8,7 +8,7 @@ from bodiag.generators.transforms import TRANSFORMS
 from bodiag.plots.axes import markers, thin
 from bodiag.plots.groups import groups
 from bodiag.plots.history import trial_axis
-from bodiag.plots.inside import Ruler, forest_traces
+from bodiag.plots.inside import ParameterAxis, forest_traces
 from bodiag.plots.theme import Chart, label, panels
 
 NAMES: dict[str | None, str] = {None: "Untransformed", "scaled": "Scaled", "log_scaled": "Log-scaled"}
@@ -50,10 +50,10 @@ def plot_beliefs(replays: Mapping[str | None, Replay], trial: int, name: str) ->
         if step.model is None:
             continue
         along = profile(replay.space, step, name)
-        ruler = Ruler(replay.space, along)
-        belief, acquisition = forest_traces(ruler, step.model, along)
+        x_axis = ParameterAxis(replay.space, along)
+        belief, acquisition = forest_traces(x_axis, step.model, along)
         chart.add_traces([*belief, acquisition], rows=[1] * len(belief) + [2], cols=column)
-        chart.update_xaxes(col=column, **ruler.layout).update_xaxes(title_text=label(name), col=column, row=2)
+        chart.update_xaxes(col=column, **x_axis.layout).update_xaxes(title_text=label(name), col=column, row=2)
     chart.update_yaxes(title_text="Mean and spread", row=1, col=1).update_yaxes(title_text="Acquisition", row=2, col=1)
     caption = (
         "Above, what the forest predicts, with the value to beat dashed; below, the score that picks the next trial. "

@@ -3,8 +3,6 @@
 from typing import Any
 
 import streamlit as st
-from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
-from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from bodiag.formats import Ambiguous
 from bodiag.generators import Option, options_of, settings_of
@@ -16,7 +14,16 @@ _LABELS = {"study": "Study", "objective": "Objective", "parameters": "Parameters
 
 
 def option_widgets(kind: GeneratorLike, key: str, columns: int = 3) -> dict[str, Any]:
-    """A control for each option of a generator. Returns the preset, and the options that differ from it."""
+    """Draw a control for each option of a generator.
+
+    Args:
+        kind: The generator: a built-in's name, or a class.
+        key: What the controls' keys start with.
+        columns: How many controls stand in a row.
+
+    Returns:
+        The preset, and the options that differ from it.
+    """
     options = {option.name: option for option in options_of(kind)}
     chosen = {}
     if (preset := options.pop("preset", None)) and (value := _option_widget(preset, None, f"{key}-preset")):
@@ -45,7 +52,7 @@ def _option_widget(option: Option, usual: Any, key: str) -> Any:
 
 
 def ask(question: Ambiguous, key: str) -> Any:
-    """Put the question that a file leaves open. Returns the answer, or None until there is one."""
+    """Put the `question` that a file leaves open, in a control named by `key`. Returns the answer, or None so far."""
     show.note(question.question, "warn", "One question before the verdict")
     key = f"{key}-{question.setting}"
     if question.setting == "direction":
@@ -57,7 +64,17 @@ def ask(question: Ambiguous, key: str) -> Any:
 
 
 def setting_widget(setting: str, candidates: list[str], current: Any, key: str) -> Any:
-    """A control that shows how a file was read, and can overrule it."""
+    """Draw a control that shows how a file was read, and can overrule it.
+
+    Args:
+        setting: "study", "objective", "direction" or "parameters".
+        candidates: What the setting could be.
+        current: What it is now.
+        key: The control's key.
+
+    Returns:
+        What the visitor has picked.
+    """
     if setting == "direction":
         return st.radio("Direction", DIRECTIONS, list(DIRECTIONS).index(current), DIRECTIONS.__getitem__, key=key)
     if setting == "parameters":
@@ -68,14 +85,5 @@ def setting_widget(setting: str, candidates: list[str], current: Any, key: str) 
 
 
 def read_upload(files: list[Any]) -> dict[str, bytes]:
-    """Uploaded files as `bodiag.load` takes them."""
+    """The `files` of an upload box as `bodiag.load` takes them: their bytes by name."""
     return {file.name: file.getvalue() for file in files}
-
-
-def take_upload(files: list[Any]) -> dict[str, bytes]:
-    """`read_upload`, after which Streamlit forgets the files. It would keep them all until the tab closes."""
-    context = get_script_run_ctx()
-    if context and isinstance(context.uploaded_file_mgr, MemoryUploadedFileManager):
-        for file in files:
-            context.uploaded_file_mgr.remove_file(context.session_id, file.file_id)
-    return read_upload(files)

@@ -15,7 +15,7 @@ _POLICY = "img-src 'self' data: blob:; connect-src 'self' data: blob:; frame-anc
 
 
 class Guard:
-    """ASGI middleware. It stands before Streamlit, which would look up this machine's address on a foreign Origin."""
+    """ASGI middleware before Streamlit's `app`, which would look up this machine's address on a foreign Origin."""
 
     def __init__(self, app: ASGIApp) -> None:
         self._app = app

@@ -46,12 +46,19 @@ class _Job:
 
 
 def compute(name: str, settings: Hashable, work: Work[T], *, shared: bool = False, partial: bool = False) -> T | None:
-    """The result of `work(progress, cancel)`, which runs once for each value of `settings`; None if it was stopped.
+    """Do slow work in a thread, and show its progress and a Cancel button meanwhile.
 
-    `name` says what is going on ("Comparing") and is the page's own text, never a user's. `work` must not call
-    Streamlit, and must return or raise soon after `cancel()` turns true. With `shared`, all visitors who ask for the
-    same settings get one result, so it must not depend on anyone's upload. With `partial`, work that was cancelled or
-    ran out of time still gives what it returned.
+    Args:
+        name: What is going on ("Comparing"). It is the page's own text, never a user's.
+        settings: All that the result depends on. The work runs once for each value.
+        work: Called as `work(progress, cancel)`. It must not call Streamlit, and must return or raise soon after
+            `cancel()` turns true.
+        shared: Whether all visitors who ask for the same settings get one result, which then must not depend on
+            anyone's upload.
+        partial: Whether work that was cancelled or ran out of time still gives what it returned.
+
+    Returns:
+        What `work` returned, or None if it was stopped.
     """
     halts: dict[str, tuple[Hashable, str]] = st.session_state.setdefault("halts", {})
     if name in halts and halts[name][0] == settings:

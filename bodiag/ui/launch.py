@@ -26,18 +26,28 @@ SAMPLES = {
 
 @dataclass(frozen=True)
 class Limits:
-    """The most that one request from a page may cost."""
+    """The most that one request from a page may cost.
 
-    trials: int  # in one run
-    total_trials: int  # over all runs
-    trained_trials: int  # over all runs, on problems that train a model
+    Attributes:
+        trials: Trials in one run.
+        total_trials: Trials over all runs.
+        trained_trials: Trials over all runs, on problems that train a model.
+        seconds: Time on the clock.
+        processes: Worker processes; None is one for each core.
+        upload_mb: The size of an uploaded file.
+        options: The highest value of each generator option that sets the memory of a single ask.
+    """
+
+    trials: int
+    total_trials: int
+    trained_trials: int
     seconds: float
-    processes: int | None  # None is all cores
+    processes: int | None
     upload_mb: int
-    options: Mapping[str, int]  # those that set the memory of a single ask
+    options: Mapping[str, int]
 
     def require(self, trials: int, runs: int = 1, problem: str | None = None) -> None:
-        """Refuse work past the limits."""
+        """Raise `InputError` if so many `runs` of so many `trials`, on the `problem` named, are past the limits."""
         trains = problem in PROBLEMS and PROBLEMS[problem].trains
         for asked, most, what in (
             (trials, self.trials, "trials a run"),
@@ -64,15 +74,23 @@ CLASSROOM = Limits(
 
 @dataclass
 class Launch:
-    """Set once by the command, before the server starts. Pages can reach no file and no class but these."""
+    """Set once by the command, before the server starts. Pages can reach no file and no class but these.
+
+    Attributes:
+        paths: The runs named on the command line.
+        settings: How to read them: the keywords of `bodiag.load`, and `optimum`.
+        classes: The user's own generators, by name.
+        host: The address to listen on, if the dashboard was opened to a network.
+    """
 
     paths: tuple[Path, ...] = ()
-    settings: Mapping[str, Any] = field(default_factory=dict)  # how to read `paths`
+    settings: Mapping[str, Any] = field(default_factory=dict)
     classes: Mapping[str, GeneratorLike] = field(default_factory=dict)
-    host: str | None = None  # set if the dashboard was opened to a network
+    host: str | None = None
 
     @property
     def limits(self) -> Limits:
+        """The limits in force: tighter once others can connect."""
         return ALONE if self.host is None else CLASSROOM
 
     @property
@@ -81,7 +99,7 @@ class Launch:
         return {**self.classes, **{name: name for name in GENERATORS}}
 
     def offered(self, name: str, options: Mapping[str, Any]) -> GeneratorLike:
-        """The generator of this name. An address is anyone's text, so it may give only options that are declared."""
+        """The generator of this `name`. An address is anyone's text, so `options` must be declared and in bounds."""
         if name not in self.generators:
             raise unknown("generator", name, self.generators)
         kind = self.generators[name]

@@ -11,27 +11,28 @@ from bodiag.generators import GENERATORS, options_of
 from bodiag.problems import PROBLEMS, Problem, table
 from bodiag.ui import forms, show
 from bodiag.ui.launch import LAUNCH
-from bodiag.ui.sources import Recipe
+from bodiag.ui.sources import RunSpec
 
 OWN_TABLE = "your table of results"
 
 
 @st.dialog("Start a new run", width="large")
-def dialog(start: Callable[[Recipe], None]) -> None:
+def dialog(start: Callable[[RunSpec], None]) -> None:
+    """Ask for a problem, a generator and its options, and hand them to `start` when Start is clicked."""
     basics, action, extras = st.container(), st.container(), st.container()
     try:
         with basics:
-            recipe = _recipe(extras)
+            spec = _spec(extras)
     except InputError as error:
         with action:
             show.note(str(error), "bad")
-        recipe = None
-    if action.button("Start", type="primary", disabled=recipe is None) and recipe:
-        start(recipe)
+        spec = None
+    if action.button("Start", type="primary", disabled=spec is None) and spec:
+        start(spec)
         st.rerun()
 
 
-def _recipe(extras: DeltaGenerator) -> Recipe | None:
+def _spec(extras: DeltaGenerator) -> RunSpec | None:
     left, right = st.columns(2)
     with left:
         name = st.selectbox("Problem", [*PROBLEMS, OWN_TABLE], key="new-problem", persist_state="session")
@@ -48,7 +49,7 @@ def _recipe(extras: DeltaGenerator) -> Recipe | None:
     if options_of(kind := LAUNCH.generators[generator]):
         with extras.expander("Options"):
             options = forms.option_widgets(kind, f"new-{generator}")
-    return None if problem is None else Recipe(problem, generator, trials, seed, options)
+    return None if problem is None else RunSpec(problem, generator, trials, seed, options)
 
 
 def _uploaded_table() -> Problem | None:

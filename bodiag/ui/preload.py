@@ -7,12 +7,12 @@ from threading import Thread
 from bodiag.errors import InputError
 from bodiag.plots.theme import panels
 from bodiag.ui.launch import LAUNCH
-from bodiag.ui.sources import Saved
+from bodiag.ui.sources import SavedRun
 
 
 def preload() -> None:
     """Import the heavy libraries now: Plotly takes a module that another thread is still importing for a whole one."""
-    for module in ("pandas", "pyarrow", "bodiag.ui.doubt"):
+    for module in ("pandas", "pyarrow", "bodiag.ui.actions"):
         import_module(module)
     panels(["", ""], 2).add_scatter().add_bar().to_json()
     Thread(target=_read_first_path, daemon=True).start()
@@ -22,4 +22,4 @@ def _read_first_path() -> None:
     """Read it while the browser is still loading the page. The page reports any fault."""
     for path in LAUNCH.paths[:1]:
         with suppress(InputError):
-            Saved("", path, dict(LAUNCH.settings)).read()
+            SavedRun("", path, dict(LAUNCH.settings)).read()

@@ -18,7 +18,7 @@ LOOPBACK = "127.0.0.1"
 
 
 def serve(port: int | None, browse: bool) -> None:
-    """Serve until stopped, on `port` or else the first free one from 8501."""
+    """Serve until stopped, on `port` or else the first free one from 8501. With `browse`, open a browser on it."""
     host = LAUNCH.host
     address = host or LOOPBACK
     port = _free_port(address, [port] if port else range(8501, 8601))

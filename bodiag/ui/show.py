@@ -11,39 +11,42 @@ from bodiag.report import block
 
 
 def say(words: str) -> None:
+    """Show `words` as a paragraph."""
     st.html(block("say", words))
 
 
 def caption(words: str) -> None:
+    """Show `words` small and grey."""
     st.html(block("caption", words))
 
 
 def heading(words: str) -> None:
+    """Show `words` as the heading of a chart or a table."""
     st.html(block("heading", words))
 
 
 def note(words: str, tone: str = "info", title: str | None = None) -> None:
-    """A coloured box. `tone` is good, warn, bad, info or plain."""
+    """Show `words` in a box, under a `title` if given. `tone` sets its colour: good, warn, bad, info or plain."""
     st.html(block("note", words, tone, title))
 
 
 def cards(items: Iterable[tuple[str, str, str, str]]) -> None:
-    """Large answers side by side, each given as (question, answer, reason, tone)."""
+    """Show large answers side by side. Each of `items` is (question, answer, reason, tone)."""
     st.html(block("cards", items))
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    """A small table whose cells wrap."""
+    """Show a small table whose cells wrap: the names in `header`, then the `rows`."""
     st.html(block("table", header, rows))
 
 
 def title(name: str, purpose: str) -> None:
-    """The top of a page."""
+    """Show the top of a page: its `name`, and a sentence on its `purpose`."""
     st.html(block("title", name, purpose))
 
 
 def chart(item: Chart, key: str | None = None) -> None:
-    """A chart under its heading, with its sentence. `key` tells apart two charts of one kind on a page."""
+    """Show the chart `item` with its heading and caption. `key` tells apart two charts of one kind on a page."""
     with st.container(gap="xsmall"):
         heading(item.title)
         st.plotly_chart(item.figure, key=f"chart-{key or item.key}", config=CONFIG, alt=item.title)
@@ -51,7 +54,7 @@ def chart(item: Chart, key: str | None = None) -> None:
 
 
 def charts(items: Sequence[Chart], columns: int = 2) -> None:
-    """Charts in rows; one left over takes the full width."""
+    """Show the charts in `items`, in rows of so many `columns`; one left over takes the full width."""
     for start in range(0, len(items), columns):
         row = items[start : start + columns]
         for column, item in zip(st.columns(len(row), gap="medium"), row, strict=True):
@@ -60,10 +63,10 @@ def charts(items: Sequence[Chart], columns: int = 2) -> None:
 
 
 def download(label: str, make: Callable[[], str | bytes], file_name: str) -> None:
-    """A download that is made only when it is clicked."""
+    """Show a button with this `label`. Only a click calls `make`, whose result is saved as `file_name`."""
     st.download_button(label, make, file_name, on_click="ignore", icon=":material/download:")
 
 
 def diagnosis_part(name: str, diagnosis: Diagnosis) -> None:
-    """The verdict, the tests or the reading, as the report shows it."""
+    """Show a part of `diagnosis` as the report does. `name` is "verdict", "tests" or "reading"."""
     st.html(block(name, diagnosis, template="verdict.html"))

@@ -1,13 +1,12 @@
-"""Where a run on the shelf comes from: a file, an upload, or a recipe to run."""
+"""Where a visitor's run comes from: a file, an upload, or the settings of a new run."""
 
 import shlex
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
-from threading import Condition
+from threading import Lock
 from typing import Any, NamedTuple
-
-from cachetools import LRUCache, cached
 
 from bodiag import problems
 from bodiag.diagnostics import Diagnosis, diagnose
@@ -21,22 +20,29 @@ from bodiag.ui import jobs
 from bodiag.ui.launch import LAUNCH
 
 
-class Reading(NamedTuple):
+class LoadedRun(NamedTuple):
+    """What reading a file gave.
+
+    Attributes:
+        diagnosis: The run, judged.
+        choices: For each setting of `bodiag.load`, what else it could be.
+    """
+
     diagnosis: Diagnosis
-    choices: dict[str, list[str]]  # the candidates for each setting
+    choices: dict[str, list[str]]
 
 
-def _read(source: Any, settings: tuple[tuple[str, Any], ...]) -> Reading:
+def _read(source: Any, settings: tuple[tuple[str, Any], ...]) -> LoadedRun:
     given = dict(settings)
     known = {name: given.pop(name, None) for name in ("optimum", "best_known")}
     run, choices = load_with_choices(source, **given)
-    return Reading(diagnose(run, **known), choices)
+    return LoadedRun(diagnose(run, **known), choices)
 
 
-@cached(LRUCache(12), condition=Condition())
-def _readings(path: Path, settings: tuple[tuple[str, Any], ...]) -> Callable[[object], Reading]:
-    """The reading of a path's latest version, which all visitors share: these are samples, or were given at start."""
-    return cached(LRUCache(1), condition=Condition())(lambda version: _read(path, settings))
+@lru_cache(12)
+def _shared_reader(path: Path, settings: tuple[tuple[str, Any], ...]) -> tuple[Lock, Callable[[object], LoadedRun]]:
+    """Reads each version of a path once for all visitors, who wait at the lock: it is a sample, or given at start."""
+    return Lock(), lru_cache(1)(lambda version: _read(path, settings))
 
 
 def _renamed(error: InputError, path: str, label: str) -> InputError:
@@ -50,35 +56,55 @@ def _frozen(settings: Mapping[str, Any]) -> tuple[tuple[str, Any], ...]:
 
 
 @dataclass(eq=False)
-class Saved:
-    """A path, the files of an upload, or a run in memory; with this visitor's answers on how to read it."""
+class SavedRun:
+    """A run that exists already, with this visitor's answers on how to read it.
+
+    Attributes:
+        label: Its name in the sidebar.
+        data: A path, the files of an upload by name, or the run itself.
+        settings: The keywords of `bodiag.load`, and `optimum` and `best_known`.
+        followed: Whether to read the path again as it grows.
+        version: The path's fingerprint when it was last read.
+    """
 
     label: str
-    source: Path | dict[str, bytes] | Run
+    data: Path | dict[str, bytes] | Run
     settings: dict[str, Any] = field(default_factory=dict)
     followed: bool = False
-    version: object = None  # of a path, when it was last read
-    _latest: tuple[object, Reading] | None = None
+    version: object = None
+    _latest: tuple[object, LoadedRun] | None = None
 
-    def read(self) -> Reading:
+    def read(self) -> LoadedRun:
+        """Load and judge it, unless that was done for this version and these settings."""
         settings = _frozen(self.settings)
-        if isinstance(self.source, Path):
-            self.version = fingerprint(self.source)
+        if isinstance(self.data, Path):
+            self.version = fingerprint(self.data)
+            lock, read = _shared_reader(self.data, settings)
             try:
-                return _readings(self.source, settings)(self.version)
+                with lock:
+                    return read(self.version)
             except InputError as error:  # where the file lies on the server is not for visitors
-                raise _renamed(error, str(self.source), self.label) from None
+                raise _renamed(error, str(self.data), self.label) from None
         if self._latest is None or self._latest[0] != settings:
-            self._latest = settings, _read(self.source, settings)
+            self._latest = settings, _read(self.data, settings)
         return self._latest[1]
 
     def changed(self) -> bool:
-        return isinstance(self.source, Path) and fingerprint(self.source) != self.version
+        """Whether the path was written to since it was last read."""
+        return isinstance(self.data, Path) and fingerprint(self.data) != self.version
 
 
 @dataclass(eq=False)
-class Recipe:
-    """A run to make. Its `address` makes the same run for anyone who opens it."""
+class RunSpec:
+    """A run to make.
+
+    Attributes:
+        problem: A built-in problem's name, or the problem of an uploaded table.
+        generator: The name of a generator on offer.
+        trials: How many trials to run.
+        seed: The generator's seed.
+        options: The generator's options.
+    """
 
     problem: str | Problem
     generator: str
@@ -96,7 +122,8 @@ class Recipe:
         LAUNCH.limits.require(whole_number("trials", self.trials, 1), problem=self.problem_name)
 
     @classmethod
-    def parse(cls, address: str) -> "Recipe":
+    def parse(cls, address: str) -> "RunSpec":
+        """The run that an `address` asks for; `InputError` if it is not one that this dashboard may make."""
         try:
             problem, generator, *pairs = shlex.split(address)
         except ValueError:
@@ -108,15 +135,18 @@ class Recipe:
 
     @property
     def problem_name(self) -> str:
+        """What the problem is called."""
         return self.problem if isinstance(self.problem, str) else self.problem.name
 
     @property
     def address(self) -> str:
+        """The text for a link, which makes the same run for anyone who opens it."""
         pairs = format_settings({"trials": self.trials, "seed": self.seed, **self.options})
         return shlex.join([self.problem_name, self.generator, *pairs])
 
     @property
     def label(self) -> str:
+        """Its name in the sidebar."""
         settings = format_settings({**({} if self.trials == 100 else {"trials": self.trials}), **self.options})
         return ", ".join([f"{self.generator} on {self.problem_name}", f"seed {self.seed}", *settings])
 

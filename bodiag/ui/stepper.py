@@ -6,13 +6,25 @@ import streamlit as st
 from bodiag import text
 from bodiag.diagnostics import Diagnosis
 from bodiag.experiments.demos.replay import Replay
-from bodiag.plots.inside import plot_flock, plot_forecast, plot_model, plot_place, plot_skill
+from bodiag.plots.inside import (
+    plot_current_trial,
+    plot_model,
+    plot_particles,
+    plot_predicted_ranks,
+    plot_rank_correlation,
+)
 from bodiag.problems import Problem
 from bodiag.ui import show
 
 
 def step_through(replay: Replay, diagnosis: Diagnosis, landscape: Problem | None) -> None:
-    """A swarm steps by iteration, and the others by trial."""
+    """Draw the controls and the current step: an iteration of a swarm, or else a trial.
+
+    Args:
+        replay: The generator's state at each trial.
+        diagnosis: The diagnosis of the same run.
+        landscape: A problem of two parameters to draw under a swarm, if there is one.
+    """
     if replay.swarm:
         stops = [trial for trial, step in enumerate(replay.steps) if step.particle == 0]
         first = min(1, len(stops) - 1)
@@ -43,7 +55,7 @@ def step_through(replay: Replay, diagnosis: Diagnosis, landscape: Problem | None
             _swarm_step(replay, trial, landscape)
         else:
             _model_step(replay, trial)
-        show.chart(plot_place(diagnosis, trial))
+        show.chart(plot_current_trial(diagnosis, trial))
 
     frame()
 
@@ -56,7 +68,7 @@ def _swarm_step(replay: Replay, trial: int, landscape: Problem | None) -> None:
     if step.inertia is not None:
         facts.append(f"inertia {step.inertia:.2f}")
     show.note(", ".join(facts) + (". It had stagnated, and has just restarted." if step.restart else "."))
-    show.chart(plot_flock(replay, trial, landscape))
+    show.chart(plot_particles(replay, trial, landscape))
 
 
 def _model_step(replay: Replay, trial: int) -> None:
@@ -77,4 +89,4 @@ def _model_step(replay: Replay, trial: int) -> None:
         ]
         show.table(["Branch", "Trials so far", "Best loss", "Optimistic draw (the lowest wins)"], rows)
     if step.model:
-        show.charts([plot_forecast(replay, trial), plot_skill(replay, trial)])
+        show.charts([plot_predicted_ranks(replay, trial), plot_rank_correlation(replay, trial)])

@@ -11,7 +11,7 @@ MAX_ROWS = 2000
 
 
 def table(run: Run) -> None:
-    """A long run shows its best and its latest trials; the downloads hold them all."""
+    """Show the trials of `run`: of a long one the best and the latest, while the downloads hold them all."""
     shown = run
     if len(run) > MAX_ROWS:
         best = np.argsort(run.losses, kind="stable")[: MAX_ROWS // 2]
@@ -23,7 +23,7 @@ def table(run: Run) -> None:
     if run.objective not in frame:
         frame = frame.rename(columns={"loss": run.objective})
     numbers = {str(name): st.column_config.NumberColumn(format="%.5g") for name in frame.select_dtypes(float)}
-    frame = frame.astype(dict.fromkeys(frame.select_dtypes(exclude="number"), "str"))
+    frame = frame.astype(dict.fromkeys(frame.select_dtypes(exclude="number"), "string"))
     st.dataframe(frame, hide_index=True, column_config=numbers, placeholder="")
     with st.container(horizontal=True):
         show.download("Trials as CSV", lambda: export_csv(run), "trials.csv")

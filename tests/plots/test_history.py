@@ -6,7 +6,7 @@ import pytest
 
 import bodiag
 from bodiag.plots.axes import LossAxis
-from bodiag.plots.choices import plot_early_late, plot_shares, standings
+from bodiag.plots.choices import plot_early_late, plot_shares, value_summaries
 from bodiag.plots.history import plot_history, plot_history_by
 from bodiag.plots.parameters import plot_parameters
 from bodiag.plots.theme import MODEL, WARMUP
@@ -36,11 +36,11 @@ def test_panels_and_histograms_account_for_their_trials(digits):
     assert (early.y.sum(), late.y.sum()) == (len(digits.encoded.early), len(digits.encoded.late))
 
 
-def test_shares_add_up_and_standings_match_the_trials(digits):
+def test_shares_add_up_and_value_summaries_match_the_trials(digits):
     np.testing.assert_allclose(sum(trace.y for trace in plot_shares(digits).figure.data), 1)
     assert [sum(bar.x) for bar in plot_early_late(digits, "classifier").figure.data] == pytest.approx([1, 1])
     losses = digits.run.to_frame().groupby("classifier").loss
-    assert [(s.trials, s.best) for s in standings(digits, "classifier")] == list(
+    assert [(s.trials, s.best) for s in value_summaries(digits, "classifier")] == list(
         zip(losses.size(), losses.min(), strict=True)
     )
 

@@ -6,7 +6,7 @@ import pytest
 import bodiag
 from bodiag.experiments.demos.replay import profile, replay
 from bodiag.experiments.demos.swarms import run_swarms
-from bodiag.plots.inside import plot_flock, plot_model
+from bodiag.plots.inside import plot_model, plot_particles
 
 
 @pytest.mark.parametrize(
@@ -49,7 +49,9 @@ def test_a_forest_ranks_the_following_trials_of_a_smooth_bowl_better_than_chance
 
 def test_the_drawn_particles_are_that_iterations_trials():
     again = replay(bodiag.optimize("two-wells", "pso", 30, particles=10))
-    particles = next(t for t in plot_flock(again, 10, bodiag.problem("two-wells")).figure.data if t.name == "Particles")
+    particles = next(
+        t for t in plot_particles(again, 10, bodiag.problem("two-wells")).figure.data if t.name == "Particles"
+    )
     np.testing.assert_allclose(np.column_stack([particles.x, particles.y]), again.unit[10:20])
 
 

@@ -10,6 +10,7 @@ from streamlit.testing.v1 import AppTest
 import bodiag
 from bodiag import Choice, Float, Problem, Space
 from bodiag.report.diagnosis import diagnosis_report
+from bodiag.ui import launch
 from bodiag.ui.launch import APP, LAUNCH, MAIN
 
 LINE = Space(Float("x", 0, 1))
@@ -45,3 +46,11 @@ def test_no_page_breaks_or_is_empty(kind, tmp_path, monkeypatch):
         assert not app.exception, name
         assert app.get("plotly_chart"), name
     assert "Does it converge?" in diagnosis_report([bodiag.diagnose(run)])
+
+
+def test_a_tab_takes_no_more_uploads_once_it_holds_its_limit(monkeypatch):
+    monkeypatch.setattr(launch, "ALONE", dataclasses.replace(launch.ALONE, upload_mb=1))
+    app = AppTest.from_file(MAIN, default_timeout=120).run()
+    for megabytes, full in ((5, False), (3, True)):
+        app.file_uploader[0].upload("photo.png", bytes(megabytes * 2**20)).run()
+        assert app.file_uploader[0].disabled == full

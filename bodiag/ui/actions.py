@@ -1,18 +1,18 @@
-"""The row under the verdict: settle doubt with extra trials, or take the report away."""
+"""The row under the verdict: verify the run with extra trials, or download the report."""
 
 import streamlit as st
 
 from bodiag.diagnostics import Diagnosis, suggestions, verify
 from bodiag.formats import to_csv
 from bodiag.report.diagnosis import diagnosis_report
-from bodiag.ui import jobs, shelf, show
+from bodiag.ui import jobs, run_picker, show
 
 EXTRA_TRIALS = 30
 
 
-def settle(diagnosis: Diagnosis) -> Diagnosis:
-    """Draw the row, and return the diagnosis as it stands after any verifying."""
-    problem, row = shelf.problem_of(diagnosis.run), st.container(horizontal=True)
+def draw(diagnosis: Diagnosis) -> Diagnosis:
+    """Draw the row for `diagnosis`, and return the diagnosis as it stands after any verifying."""
+    problem, row = run_picker.problem_of(diagnosis.run), st.container(horizontal=True)
     if problem is not None and diagnosis.best is not None:
         asked = st.session_state.get("verified") is diagnosis
         row.button(
