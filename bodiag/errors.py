@@ -13,7 +13,7 @@ class InputError(ValueError):
 
 
 def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
-    """The error for a name that is not among `known`, with the nearest one suggested."""
+    """The error for a `name` of some `kind` ("option") that is not among the `known`; it suggests the nearest."""
     names = list(known)
     near = difflib.get_close_matches(str(name), names, n=1)
     hint = f" Did you mean {near[0]!r}?" if near else ""
@@ -22,7 +22,7 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
 
 
 def crashed(who: str, error: BaseException) -> InputError:
-    """The error for a generator that raised `error`, where there is no room for its traceback."""
+    """The error for the generator `who` that raised `error`, where there is no room for its traceback."""
     place = traceback.extract_tb(error.__traceback__)[-1]
     return InputError(
         f"{who} crashed at line {place.lineno} of {Path(place.filename).name}: {type(error).__name__}: {error}. "
@@ -31,7 +31,7 @@ def crashed(who: str, error: BaseException) -> InputError:
 
 
 def whole_number(name: str, value: Any, least: int, most: int | None = None) -> int:
-    """`value` as an int, or an `InputError` that states the allowed range."""
+    """`value` as an int from `least` to `most`, or an `InputError` that states the range that `name` allows."""
     whole = isinstance(value, Integral) and not isinstance(value, bool)
     if not whole or value < least or (most is not None and value > most):
         allowed = f"of at least {least:,}" if most is None else f"from {least:,} to {most:,}"

@@ -28,12 +28,12 @@ Mask = NDArray[np.bool_]
 
 
 def is_number(value: object) -> bool:
-    """True for ints and floats, but not for booleans."""
+    """Whether `value` is an int or a float, and not a boolean."""
     return isinstance(value, Real) and not isinstance(value, bool)
 
 
 def label_key(value: Any) -> Hashable:
-    """A dict key for any choice: it keeps True apart from 1, and takes lists and dicts."""
+    """A dict key for any `value` of a choice: it keeps True apart from 1, and takes lists and dicts."""
     if isinstance(value, bool | np.bool_):
         return (bool, bool(value))
     try:
@@ -41,6 +41,11 @@ def label_key(value: Any) -> Hashable:
     except TypeError:
         return (list, repr(value))
     return value  # type: ignore[no-any-return, unused-ignore]
+
+
+def reflect(points: Array) -> Array:
+    """Fold `points` back into the unit cube at its walls. Clipping would pile them up there."""
+    return np.abs(points - 2.0 * np.rint(0.5 * points))
 
 
 @dataclass(frozen=True)
@@ -61,7 +66,21 @@ class _Parameter:
 
 @dataclass(frozen=True)
 class Choice(_Parameter):
-    """One of a list of values. With `ordered`, neighbours in the list are alike, as on an uneven numeric grid."""
+    """A parameter that takes one of a list of values.
+
+    Args:
+        name: Its key in a config.
+        choices: The values, of any type, and none of them twice.
+        when: The parents' values under which it is active, such as `{"algo": "svm"}` or `{"kernel": ["poly", "rbf"]}`.
+            With several parents, all must match. None is always active. It is stored with a tuple for each parent.
+        ordered: Whether neighbours in the list are alike, as on an uneven grid of numbers.
+
+    Raises:
+        InputError: If the choices are not a list, or are empty or repeated.
+
+    >>> Choice("kernel", ["rbf", "poly"], when={"algo": "svm"}).when
+    {'algo': ('svm',)}
+    """
 
     choices: Sequence[Any]
     _: KW_ONLY
@@ -89,9 +108,11 @@ class Choice(_Parameter):
         return label_key(value) in self._indexes
 
     def to_number(self, value: Any) -> float:
+        """The index of `value`, which stands for it in a row of values."""
         return self._indexes[label_key(value)]
 
     def from_number(self, number: float) -> Any:
+        """The choice whose index is `number`."""
         return self.choices[int(number)]
 
 
@@ -126,14 +147,31 @@ class _Range(_Parameter):
         return self.step is None or abs(math.remainder(value - self.low, self.step)) <= 1e-6 * self.step
 
     def to_number(self, value: Any) -> float:
+        """`value` as it stands in a row of values."""
         return float(value)
 
 
 @dataclass(frozen=True)
 class Float(_Range):
-    """A real number from `low` to `high` inclusive, optionally on a log scale or in steps from `low`."""
+    """A parameter that is a real number.
+
+    Args:
+        name: Its key in a config.
+        low: The least value, inclusive.
+        high: The greatest, inclusive. It may equal `low`.
+        when: The parents' values under which it is active, as for `Choice`. None is always active.
+        log: Whether to search on a log scale, so that each decade gets equal attention. `low` must then be above 0.
+        step: Allows only `low`, `low + step` and so on. None allows every value.
+
+    Raises:
+        InputError: If a bound is not finite, the bounds are out of order, or the step is not above 0.
+
+    >>> 0.3 in Float("dropout", 0, 0.5, step=0.1)
+    True
+    """
 
     def from_number(self, number: float) -> float:
+        """The value that `number` stands for in a row of values, free of rounding noise if it is on a step."""
         if self.step is None:
             return number
         tidy = round(float(f"{number:.14g}"), 11 - math.floor(math.log10(self.step)))  # 0.3, not 0.30000000000000004
@@ -142,7 +180,22 @@ class Float(_Range):
 
 @dataclass(frozen=True)
 class Int(_Range):
-    """A whole number from `low` to `high` inclusive, optionally on a log scale or in steps from `low`."""
+    """A parameter that is a whole number.
+
+    Args:
+        name: Its key in a config.
+        low: The least value, inclusive.
+        high: The greatest, inclusive. It may equal `low`.
+        when: The parents' values under which it is active, as for `Choice`. None is always active.
+        log: Whether to search on a log scale, so that each decade gets equal attention. `low` must then be above 0.
+        step: Allows only `low`, `low + step` and so on.
+
+    Raises:
+        InputError: If a bound or the step is not a whole number, or the bounds are out of order.
+
+    >>> Int("depth", 1, 19, step=2).levels
+    10
+    """
 
     low: int
     high: int
@@ -158,14 +211,37 @@ class Int(_Range):
             object.__setattr__(self, field, int(value))
 
     def from_number(self, number: float) -> int:
+        """The int that `number` stands for in a row of values."""
         return round(number)
 
 
 Parameter = Choice | Float | Int
 
 
+def all_values(parameter: Parameter) -> list[Any]:
+    """Every value of a `parameter` that is not continuous, in order."""
+    low, step = (0, 1) if isinstance(parameter, Choice) else (parameter.low, parameter.step or 0)
+    return [parameter.from_number(low + level * step) for level in range(int(parameter.levels))]
+
+
 class Space:
-    """Parameters, some of them active only `when` a parent has certain values. Iteration yields parents first.
+    """The parameters of a search, some of them active only `when` a parent has certain values.
+
+    Iterating yields the parameters, parents first, and `space[name]` gives one.
+
+    Args:
+        *parameters: One or more of `Choice`, `Float` and `Int`, in any order. A parent must not be continuous.
+
+    Attributes:
+        parameters: The same, parents first. This is the order of the columns of a row.
+        names: Their names.
+        index: Each name's column.
+        levels: How many values each can take; infinite for a continuous one.
+        categorical: Which are choices in no order.
+        conditions: For each condition: the child's column, the parent's, and the parent's values that activate it.
+
+    Raises:
+        InputError: If two parameters share a name, or a condition is circular or asks what no parent can give.
 
     >>> space = Space(Choice("algo", ["svm", "forest"]), Float("C", 0.01, 100, log=True, when={"algo": "svm"}))
     >>> space.names
@@ -176,7 +252,6 @@ class Space:
         self.parameters = _parents_first(parameters)
         self.names = tuple(p.name for p in self.parameters)
         self.index = {name: j for j, name in enumerate(self.names)}
-        #: Per conditional parameter: (its column, a parent's column, the parent's values that activate it).
         self.conditions = [
             (j, self.index[parent], np.array([self[parent].to_number(value) for value in values], dtype=float))
             for j, p in enumerate(self.parameters)
@@ -221,7 +296,7 @@ class Space:
         return f"Space({', '.join(map(repr, self.parameters))})"
 
     def decode(self, unit: Array) -> Array:
-        """Rows of the unit cube to rows of values: inside the bounds, on their steps, NaN where inactive."""
+        """The rows of values of `unit` rows: inside the bounds, on their steps, and NaN where inactive."""
         values = self._start + unit * self._width
         if len(log := self._log):
             values[:, log] = np.exp(values[:, log])
@@ -253,18 +328,18 @@ class Space:
         return parents, values, 1e-9 * self._step[parents], meets, np.array(list(needed_by.values()))
 
     def encode(self, values: Array) -> Array:
-        """Rows of values to rows of the unit cube."""
+        """The unit rows of rows of `values`."""
         if len(log := self._log):
             values = values.copy()
             values[:, log] = np.log(values[:, log])
         return (values - self._start) / self._width
 
     def snap(self, unit: Array) -> Array:
-        """Rows of the unit cube, moved onto their steps, and NaN where inactive."""
+        """The `unit` rows moved onto their steps, and NaN where inactive."""
         return self.encode(self.decode(unit))
 
     def to_configs(self, values: Array) -> list[Config]:
-        """Rows of values to configs of plain Python objects."""
+        """A config of plain Python objects for each row of `values`."""
         if self._continuous and not self.conditions:
             return [dict(zip(self.names, row, strict=False)) for row in values.tolist()]
         return [
@@ -273,12 +348,12 @@ class Space:
         ]
 
     def to_values(self, configs: Iterable[Mapping[str, Any]]) -> Array:
-        """Configs to rows of values."""
+        """A row of values for each of `configs`."""
         rows = [[p.to_number(c[p.name]) if p.name in c else np.nan for p in self.parameters] for c in configs]
         return np.array(rows, dtype=float).reshape(len(rows), len(self))
 
     def sample(self, rng: np.random.Generator, count: int) -> list[Config]:
-        """Configs drawn uniformly, each parameter on its own scale."""
+        """`count` configs drawn uniformly with `rng`, each parameter on its own scale."""
         return self.to_configs(self.decode(rng.random((count, len(self)))))
 
     def active(self, config: Mapping[str, Any]) -> list[Parameter]:

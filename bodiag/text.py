@@ -7,33 +7,33 @@ from bodiag.space import is_number
 
 
 def number(value: float, digits: int = 4) -> str:
-    """A number to `digits` significant figures, with whole parts kept up to a billion."""
+    """`value` to `digits` significant figures, with whole parts kept up to a billion."""
     if 10**digits <= abs(value) < 1e9:
         return f"{value:,.0f}"
     return f"{value + 0:.{digits}g}"
 
 
 def value(cell: Any) -> str:
-    """A parameter's value."""
+    """A parameter's value `cell`: a float rounded as by `number`, and anything else in full."""
     return number(cell) if is_number(cell) and not isinstance(cell, int) else str(cell)
 
 
 def config(values: Mapping[str, Any], most: int = 8) -> str:
-    """`name = value` pairs, cut after `most`."""
+    """The `values` of a configuration as `name = value` pairs, cut after `most`."""
     pairs = [f"{name} = {value(cell)}" for name, cell in list(values.items())[:most]]
     return ", ".join(pairs) + (f" and {len(values) - most} more" if len(values) > most else "")
 
 
 def count(amount: int, noun: str, plural: str | None = None) -> str:
-    """ "1 trial", "1,200 trials"."""
+    """An `amount` with its `noun`, as in "1 trial" and "1,200 trials". `plural` is for a noun that takes no s."""
     return f"{amount:,} {noun if amount == 1 else plural or noun + 's'}"
 
 
-def listed(names: Iterable[str], most: int = 6) -> str:
-    """ "a, b and c", or the first `most` and how many more there are."""
+def listed(names: Iterable[str], most: int = 6, word: str = "and") -> str:
+    """The `names` as "a, b and c", or the first `most` and how many more there are. `word` joins the last."""
     names = list(names)
     shown = names if len(names) <= most else [*names[:most], f"{len(names) - most:,} more"]
-    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+    return f" {word} ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
 
 
 def distinct(names: Iterable[str]) -> list[str]:

@@ -17,38 +17,63 @@ from bodiag.space import Config, Space
 #: Between these shares of the run, the trials kept for the leader rise from none to `_LEADER_SHARE`.
 _COMMIT_FROM, _COMMIT_BY, _LEADER_SHARE = 0.54, 0.66, 0.9
 
-_NEEDIEST = "This branch had had the fewest trials for its size."
+_LEAST_TRIED = "This branch had had the fewest trials for its size."
 _LEADER = "This branch holds the best loss so far, and late in a run most trials are kept for it."
 _RESTART = "The search here had settled and the run is long, so it begins afresh in case there is a better basin."
-_HOPE = "An optimistic draw gave this branch the lowest loss that it might yet reach."
+_OPTIMISTIC = "An optimistic draw gave this branch the lowest loss that it might yet reach."
 
 
 @dataclass(frozen=True)
-class Prospect:
-    """Where a branch stood when one was picked."""
+class BranchEstimate:
+    """How good a branch looked when one was picked.
 
-    branch: Config  # its parents' values
+    Attributes:
+        branch: Its parents' values.
+        trials: How many of its trials had been told.
+        best: Its lowest loss; infinite until it has a finite one.
+        optimistic_loss: A random, optimistic estimate of the loss that it might yet reach; None if none was drawn.
+    """
+
+    branch: Config
     trials: int
-    best: float  # infinite until it has a finite loss
-    hope: float | None  # the loss that the draw imagined it reaching; None if there was no draw
+    best: float
+    optimistic_loss: float | None
 
 
-class Pick(NamedTuple):
+class Allocation(NamedTuple):
+    """The branch that gets the next trial, and why.
+
+    Attributes:
+        branch: The one picked.
+        reason: Why, in a sentence; empty if there is only one.
+        branches: All that it was picked from.
+        tallies: For each of those, its number of trials and its best loss.
+        draws: For each, its optimistic loss; empty if the pick needed none.
+    """
+
     branch: Branch
     reason: str = ""
-    rivals: tuple[Branch, ...] = ()
-    standings: tuple[tuple[int, float], ...] = ()  # each rival's trials and best loss
-    hopes: tuple[float, ...] = ()
+    branches: tuple[Branch, ...] = ()
+    tallies: tuple[tuple[int, float], ...] = ()
+    draws: tuple[float, ...] = ()
 
-    def prospects(self) -> tuple[Prospect, ...]:
-        hopes = self.hopes or (None,) * len(self.rivals)
-        rows = zip(self.rivals, self.standings, hopes, strict=True)
-        return tuple(Prospect(dict(branch.config), *standing, hope) for branch, standing, hope in rows)
+    def estimates(self) -> tuple[BranchEstimate, ...]:
+        """How each of the branches looked."""
+        draws = self.draws or (None,) * len(self.branches)
+        rows = zip(self.branches, self.tallies, draws, strict=True)
+        return tuple(BranchEstimate(dict(branch.config), *tally, draw) for branch, tally, draw in rows)
 
 
 class Allocator:
-    """Shares `trials` among branches. In a long run, a branch that has had its fill is begun afresh, as a rival to its
-    own first attempt: a search that has narrowed to one basin would never find another."""
+    """Shares a run's trials among branches.
+
+    Args:
+        space: The whole space.
+        branches: Its parts.
+        trials: The run's length.
+        restarts: Whether, in a long run, a branch that has had its quota is begun afresh beside its first attempt. A
+            search that has narrowed to one basin would never find another.
+    """
 
     def __init__(self, space: Space, branches: list[Branch], trials: int, restarts: bool) -> None:
         self.branches = tuple(branches)
@@ -56,52 +81,54 @@ class Allocator:
         self._space, self._trials, self._restarts = space, trials, restarts
 
     def close(self, branch: Branch) -> None:
+        """Pick `branch` no more, because all of its configurations have been tried."""
         self.open = tuple(other for other in self.open if other is not branch)
 
-    def pick(self, done: int, warming: bool, rng: np.random.Generator) -> Pick:
+    def pick(self, done: int, warming: bool, rng: np.random.Generator) -> Allocation:
+        """Draw with `rng` the branch to follow `done` trials. While `warming` up, it is the least tried."""
         if len(self.branches) == 1:
-            picked = Pick(self.branches[0])
+            allocation = Allocation(self.branches[0])
         else:
-            picked = _draw(self.open or self.branches, None if warming else done / self._trials, rng)
-        branch = picked.branch
-        if warming or not self._due(branch, done):
-            return picked
+            allocation = _draw(self.open or self.branches, None if warming else done / self._trials, rng)
+        branch = allocation.branch
+        if warming or not self._restart_due(branch, done):
+            return allocation
         branch.retired, again = True, Branch(self._space, branch.fixed, restart=True)
         self.branches, self.open = (*self.branches, again), (*self.open, again)
-        return Pick(again, _RESTART)
+        return Allocation(again, _RESTART)
 
-    def _due(self, branch: Branch, done: int) -> bool:
-        """Whether a branch has had its fill, with time left for another attempt."""
-        fill = max(80, 15 * branch.minimum, self._trials // 16)
-        if not self._restarts or branch.retired or len(branch.losses) < fill:
+    def _restart_due(self, branch: Branch, done: int) -> bool:
+        """Whether a branch has had its quota of trials, with time left for another attempt."""
+        quota = max(80, 15 * branch.minimum, self._trials // 16)
+        if not self._restarts or branch.retired or len(branch.losses) < quota:
             return False
         # On a small grid, never repeating a trial already forces the search out of its basin.
         roomy = math.prod(self._space.levels[branch.free].tolist()) > 20 * self._trials
-        return roomy and done + fill // 2 < _COMMIT_FROM * self._trials
+        return roomy and done + quota // 2 < _COMMIT_FROM * self._trials
 
 
-def _draw(rivals: tuple[Branch, ...], progress: float | None, rng: np.random.Generator) -> Pick:
+def _draw(branches: tuple[Branch, ...], progress: float | None, rng: np.random.Generator) -> Allocation:
     """`progress` is the share of the run that is done; None during warm-up."""
-    standings = tuple([(len(branch.losses), branch.best) for branch in rivals])
-    bests = [best for _, best in standings]
+    tallies = tuple([(len(branch.losses), branch.best) for branch in branches])
+    bests = [best for _, best in tallies]
     lowest = min(bests)
     if progress is None or lowest == math.inf:
-        return Pick(min(rivals, key=_attention), _NEEDIEST, rivals, standings)
-    commitment, *lucks = rng.random(len(rivals) + 1).tolist()
+        return Allocation(min(branches, key=_trials_for_size), _LEAST_TRIED, branches, tallies)
+    commitment, *uniforms = rng.random(len(branches) + 1).tolist()
     if commitment < _LEADER_SHARE * min((progress - _COMMIT_FROM) / (_COMMIT_BY - _COMMIT_FROM), 1):
-        leaders = [branch for branch, best in zip(rivals, bests, strict=True) if best == lowest]
-        return Pick(min(leaders, key=_attention), _LEADER, rivals, standings)
-    middles = sorted([m for b in rivals if b.losses and (m := b.losses[len(b.losses) // 2]) < math.inf]) or [lowest]
+        leaders = [branch for branch, best in zip(branches, bests, strict=True) if best == lowest]
+        return Allocation(min(leaders, key=_trials_for_size), _LEADER, branches, tallies)
+    middles = sorted([m for b in branches if b.losses and (m := b.losses[len(b.losses) // 2]) < math.inf]) or [lowest]
     typical = middles[len(middles) // 2] - lowest or middles[-1] - lowest or 1e-300
-    hopes = tuple([_hope(b, 0.5 + luck, lowest, typical, progress) for b, luck in zip(rivals, lucks, strict=True)])
-    return Pick(rivals[hopes.index(min(hopes))], _HOPE, rivals, standings, hopes)
+    draws = [_optimistic_loss(b, 0.5 + u, lowest, typical, progress) for b, u in zip(branches, uniforms, strict=True)]
+    return Allocation(branches[draws.index(min(draws))], _OPTIMISTIC, branches, tallies, tuple(draws))
 
 
-def _attention(branch: Branch) -> float:
+def _trials_for_size(branch: Branch) -> float:
     return branch.asked / branch.minimum
 
 
-def _hope(branch: Branch, luck: float, lowest: float, typical: float, progress: float) -> float:
+def _optimistic_loss(branch: Branch, optimism: float, lowest: float, typical: float, progress: float) -> float:
     """How low a branch might go. `typical` is how far an ordinary trial lies above the `lowest` loss so far.
 
     While its best few trials still differ it has not converged, and may fall by several times that difference. The fall
@@ -116,5 +143,5 @@ def _hope(branch: Branch, luck: float, lowest: float, typical: float, progress: 
     few = min(2 + int(1.3 * len(branch.free)), bisect_left(losses, math.inf) - 1)
     height, maturity = losses[0] - lowest + typical, min(maturity, 8)
     fall = 6 * maturity * math.log1p((losses[few] - losses[0]) / height) + 0.6 / maturity**0.3
-    patience = 0.5 if losses[0] == lowest else 1  # the leader's turn comes later in any case
-    return lowest - typical + height * math.exp(-luck * patience * fall)
+    weight = 0.5 if losses[0] == lowest else 1  # the leader's turn comes later in any case
+    return lowest - typical + height * math.exp(-optimism * weight * fall)

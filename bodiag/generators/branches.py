@@ -1,28 +1,24 @@
 """A conditional space as a few branches, each of which can be searched by itself."""
 
 import math
-from collections.abc import Sequence
 
 import numpy as np
 
-from bodiag.space import Array, Config, Space
+from bodiag.models.kernels import ParameterGroup
+from bodiag.space import Array, Config, Space, all_values
 
 _MOST_BRANCHES = 32  # from the first parent
 _MOST_NESTED = 10  # in all, where further parents divide those
 
 
-class Group:
-    """Parameters that are active together. `columns` has the numbers first, then the categories."""
-
-    def __init__(self, space: Space, columns: Sequence[int], optional: bool) -> None:
-        self.columns = np.array(sorted(columns, key=lambda j: bool(space.categorical[j])))
-        self.numeric = len(columns) - int(space.categorical[self.columns].sum())
-        self.levels = space.levels[self.columns]
-        self.optional = optional  # whether some trials of the branch lack them
-
-
 class Branch:
-    """The part of a space in which some parents have `fixed` values (by column), and the trials made there."""
+    """A part of a space, and the trials made there.
+
+    Args:
+        space: The whole space.
+        fixed: The values that some parents have throughout the branch, by column.
+        restart: Whether it is a fresh attempt, which needs a warm-up of its own.
+    """
 
     def __init__(self, space: Space, fixed: dict[int, float], restart: bool = False) -> None:
         self.fixed = fixed
@@ -33,10 +29,11 @@ class Branch:
         together: dict[object, list[int]] = {}
         for j in self.free:
             together.setdefault(self.open[j], []).append(j)
-        self.groups = [Group(space, columns, bool(conditions)) for conditions, columns in together.items()]
-        self.singles = [Group(space, [j], bool(self.open[j])) for j in self.free]
+        self.groups = [ParameterGroup(space, columns, bool(conditions)) for conditions, columns in together.items()]
+        self.singles = [ParameterGroup(space, [j], bool(self.open[j])) for j in self.free]
         values = np.array([[fixed.get(j, np.nan) for j in range(len(space))]])
-        self._template = np.nan_to_num(space.encode(values), nan=0.5)
+        #: A unit row, as a table of one, with the fixed values in place.
+        self.template = np.nan_to_num(space.encode(values), nan=0.5)
 
         self.minimum = len(self.free) + 2  # the fewest trials that say anything about it
         self.warmup = max(self.minimum, 10) if restart else 1  # random trials, where the run's warm-up gave it none
@@ -47,17 +44,16 @@ class Branch:
 
     @property
     def best(self) -> float:
+        """Its lowest loss; infinite until it has a finite one."""
         return self.losses[0] if self.losses else math.inf
 
     def holds(self, row: Array) -> bool:
-        return all(math.isclose(row[j], self._template[0, j]) for j in self.fixed)
-
-    def blank(self, count: int) -> Array:
-        """Unit rows with the fixed values in place, and the free ones still to be filled in."""
-        return self._template.repeat(count, axis=0)
+        """Whether a unit `row` lies in the branch."""
+        return all(math.isclose(row[j], self.template[0, j]) for j in self.fixed)
 
     def uniform(self, rng: np.random.Generator, count: int) -> Array:
-        rows = self.blank(count)
+        """`count` unit rows drawn with `rng` from anywhere in the branch."""
+        rows = self.template.repeat(count, axis=0)
         rows[:, self.free] = rng.random((count, len(self.free)))
         return rows
 
@@ -73,7 +69,7 @@ def _open_conditions(space: Space, fixed: dict[int, float]) -> dict[int, frozens
 
 
 def split(space: Space) -> list[Branch]:
-    """Divide a space at each parent that governs a fair part of it, the most important first."""
+    """Divide `space` at each parent that governs a fair part of it, the most important first."""
     below: dict[int, set[int]] = {}
     for child, parent, _ in reversed(space.conditions):
         below.setdefault(parent, set()).update({child}, below.get(child, ()))
@@ -89,11 +85,6 @@ def split(space: Space) -> list[Branch]:
         if parent < 0 or 3 * governed[parent] < len(branch.free):
             branches.append(branch)
         else:
-            waiting += [Branch(space, {**branch.fixed, parent: v}) for v in _parent_values(space, parent)]
+            p = space.parameters[parent]
+            waiting += [Branch(space, {**branch.fixed, parent: p.to_number(value)}) for value in all_values(p)]
     return branches
-
-
-def _parent_values(space: Space, column: int) -> list[float]:
-    p = space.parameters[column]
-    low, step = getattr(p, "low", 0), getattr(p, "step", 1)
-    return [p.to_number(p.from_number(low + level * step)) for level in range(int(p.levels))]

@@ -3,18 +3,19 @@
 from bisect import bisect_left, bisect_right
 
 import numpy as np
-from numpy.typing import NDArray
 
 from bodiag.generators.branches import Branch
 from bodiag.space import Array
 
-Indexes = NDArray[np.intp]
-
 
 class History:
-    """Trials numbered in the order told. `rows` are unit rows, and a failure's loss is infinite.
+    """Trials of `width` parameters, numbered in the order told. The arrays have spare room beyond `count`.
 
-    The arrays have spare room beyond `count`.
+    Attributes:
+        count: How many trials there are.
+        rows: Their unit rows.
+        losses: Their losses; a failure's is infinite.
+        costs: Their seconds.
     """
 
     def __init__(self, width: int) -> None:
@@ -24,7 +25,7 @@ class History:
         self.costs: Array = np.empty(128)
 
     def add(self, branch: Branch, row: Array, loss: float, cost: float, rng: np.random.Generator) -> int:
-        """Record a trial, and return its rank in its branch. Ties are broken at random."""
+        """Record a trial's unit `row`, `loss` and `cost`. Returns its rank in `branch`, with ties broken by `rng`."""
         trial = self.count
         if trial == len(self.losses):
             self.rows, self.losses, self.costs = (np.concatenate([a, a]) for a in (self.rows, self.losses, self.costs))
@@ -36,11 +37,3 @@ class History:
         branch.losses.insert(rank, loss)
         branch.trials.insert(rank, trial)
         return rank
-
-
-def thinned(ranked: list[int], most: int | None) -> list[int]:
-    """At most `most` of some trials, best first: the best half of that many, and the others evenly."""
-    if most is None or len(ranked) <= most:
-        return ranked
-    kept = most // 2
-    return ranked[:kept] + ranked[kept :: -((kept - len(ranked)) // (most - kept))]

@@ -13,7 +13,18 @@ _NEIGHBOURS, _DEVIATION, _PATIENCE, _MOST_ROUNDS = 8, 0.05, 10, 50
 def climb(
     space: Space, branch: Branch, score: Callable[[Array], Array], starts: Array, rng: np.random.Generator
 ) -> Array:
-    """Each round, every start tries eight changes to one parameter, until ten rounds in a row gain it nothing."""
+    """Each round, every start tries eight changes to one parameter, until ten rounds in a row gain it nothing.
+
+    Args:
+        space: The whole space.
+        branch: The part to stay in.
+        score: The acquisition of unit rows; higher is better.
+        starts: Unit rows to climb from.
+        rng: The source of the changes.
+
+    Returns:
+        The unit row that each start reached.
+    """
     rows, heights, stalled = starts.copy(), score(starts), np.zeros(len(starts))
     free = np.array(branch.free, dtype=int)
     deviations = np.maximum(_DEVIATION, 1 / space.levels)  # far enough to reach the next level

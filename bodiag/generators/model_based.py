@@ -2,18 +2,20 @@
 
 import math
 from abc import ABC, abstractmethod
+from bisect import bisect_left
 from collections import defaultdict
 from dataclasses import dataclass
+from types import SimpleNamespace
 from typing import Any, ClassVar, NamedTuple, Protocol
 
 import numpy as np
 
-from bodiag.generators.allocation import Allocator, Pick, Prospect
+from bodiag.generators.allocation import Allocation, Allocator, BranchEstimate
 from bodiag.generators.branches import Branch, split
 from bodiag.generators.history import History
 from bodiag.generators.options import Option, Presets, resolve
-from bodiag.generators.parzen import ParzenModel
 from bodiag.generators.pending import Pending, ranked_loss, values_of
+from bodiag.models.parzen import ParzenModel, ParzenSettings
 from bodiag.space import Array, Config, Space
 
 _ASSUMED_TRIALS = 100  # the run's length where the caller gives none
@@ -27,27 +29,49 @@ _REPEAT = "Every configuration has been tried, so a good one is repeated."
 
 
 class Model(Protocol):
+    """Whatever a generator has fitted to its trials."""
+
     def score(self, rows: Array) -> Array:
-        """How promising each unit row is. Higher is better."""
+        """How promising each of the unit `rows` is. Higher is better."""
 
 
 @dataclass(frozen=True, eq=False)
 class Explanation:
-    """Why the latest ask was chosen. Points are rows of the unit cube, NaN where a parameter is inactive."""
+    """Why the latest ask was chosen.
+
+    Attributes:
+        reason: How the candidate was picked, in a sentence.
+        model: The model that scored the candidates, as it was fitted; None for a random draw.
+        candidates: Rows of the unit cube, NaN where a parameter is inactive.
+        scores: Each candidate's score; higher is better.
+        chosen: The row of `candidates` that was asked.
+        thompson: Whether the TS gate fired. The model is then a `ParzenModel`, for SMAC too.
+        branch: The parents' values that every candidate shares; empty if the space is searched as a whole.
+        branch_reason: Why that branch was picked, in a sentence.
+        prospects: How each branch looked at that moment.
+    """
 
     reason: str
-    model: Model | None  # a ForestModel or a ParzenModel, as it was fitted; None for a random draw
+    model: Model | None
     candidates: Array
     scores: Array
-    chosen: int  # a row of `candidates`
-    thompson: bool  # whether the TS gate fired; the model is then a ParzenModel, for SMAC too
-    branch: Config  # the parents' values that every candidate shares; empty if the space is searched as a whole
+    chosen: int
+    thompson: bool
+    branch: Config
     branch_reason: str
-    prospects: tuple[Prospect, ...]
+    prospects: tuple[BranchEstimate, ...]
 
 
-class Lot(NamedTuple):
-    """The scored candidates for one trial."""
+class Candidates(NamedTuple):
+    """The scored candidates for one trial. One fit of a model may give a batch for each of several trials.
+
+    Attributes:
+        reason: What to say of the candidate that is picked from them.
+        model: What scored them; None if they are random.
+        rows: The candidates as rows of the unit cube.
+        values: The same as rows of values.
+        scores: Each one's score; higher is better.
+    """
 
     reason: str
     model: Model | None
@@ -57,7 +81,18 @@ class Lot(NamedTuple):
 
 
 class ModelBased(ABC):
-    """A subclass supplies the model and its candidates."""
+    """A generator that scores candidates by a model. A subclass supplies both.
+
+    Args:
+        space: The parameters to search.
+        seed: The seed of all its random draws.
+        trials: The run's length. None assumes 100.
+        **options: Values for the subclass's `OPTIONS`.
+
+    Attributes:
+        settings: Every option's value.
+        phase: "warmup" or "model", for the latest ask.
+    """
 
     OPTIONS: ClassVar[tuple[Option, ...]]
     PRESETS: ClassVar[Presets]
@@ -75,10 +110,12 @@ class ModelBased(ABC):
         self._warmup = self.settings.min_points_in_model or max(min(needed, 30, trials // 2), 10)
         self._pending: Pending[tuple[Branch, Array, bool]] = Pending(space)
         self._seen: set[bytes] = set()
-        self._lots: dict[Branch, list[Lot]] = defaultdict(list)
-        self._random_lots: dict[Branch, list[Lot]] = defaultdict(list)
+        self._batches: dict[Branch, list[Candidates]] = defaultdict(list)
+        self._random_batches: dict[Branch, list[Candidates]] = defaultdict(list)
+        self._parzen_options = self._density_options()
+        self._parzen = ParzenSettings(*(getattr(self._parzen_options, name) for name in ParzenSettings._fields))
         self._gate = [10, 40]  # α and β of its chance to fire
-        self._latest: tuple[Pick, Lot, int] | None = None
+        self._latest: tuple[Allocation, Candidates, int] | None = None
 
     def _splits(self) -> bool:
         return bool(self.settings.per_branch)
@@ -87,34 +124,53 @@ class ModelBased(ABC):
     def _propose(self, branch: Branch, count: int) -> tuple[Model, Array]:
         """A newly fitted model, and at least `count` candidates for it to score."""
 
-    @abstractmethod
+    def _density_options(self) -> SimpleNamespace:
+        """TPE's options, by which `_densities` fits."""
+        return self.settings
+
     def _densities(self, branch: Branch) -> ParzenModel:
         """The good and bad densities of a branch."""
+        s, history, ranked = self._parzen_options, self._history, branch.trials
+        if s.failed_trials == "ignore":
+            ranked = ranked[: bisect_left(branch.losses, math.inf)]
+        groups = branch.groups if s.multivariate else branch.singles
+        rows = history.rows[: history.count]
+        return ParzenModel(self._space, rows, history.losses, ranked, groups, branch.template, self._parzen)
 
     def ask(self) -> Config:
+        """The next configuration: a value for each active parameter. It repeats none while others are untried."""
         warming = self._history.count < self._warmup
         chosen = None
         while chosen is None:
-            picked = self._allocator.pick(self._history.count, warming, self._rng)
-            branch = picked.branch
-            lot, chosen = self._choose(branch, warming)
+            allocation = self._allocator.pick(self._history.count, warming, self._rng)
+            branch = allocation.branch
+            batch, chosen = self._choose(branch, warming)
             if chosen is None:
                 self._allocator.close(branch)
         branch.asked += 1
-        values = lot.values[chosen]
+        values = batch.values[chosen]
         self._seen.add(values.tobytes())
-        self.phase, self._latest = "warmup" if warming else "model", (picked, lot, chosen)
+        self.phase, self._latest = "warmup" if warming else "model", (allocation, batch, chosen)
         config = self._space.to_configs(values[None])[0]
-        self._pending.add(config, values, (branch, lot.rows[chosen], lot.reason == _GATE))
+        self._pending.add(config, values, (branch, batch.rows[chosen], batch.reason == _GATE))
         return config
 
     def tell(self, config: Config, loss: float, cost: float | None = None) -> None:
-        """`cost` is the trial's seconds, which only EI per second uses."""
+        """Learn from a trial.
+
+        Args:
+            config: A configuration in the space, whether or not it was asked for here.
+            loss: Lower is better. NaN or an infinity is a failed trial.
+            cost: The trial's seconds, which only EI per second uses.
+
+        Raises:
+            InputError: If `config` is not in the space, or `loss` is no number.
+        """
         loss = ranked_loss(loss)
         branch, row, gated = self._pending.pop(config) or self._adopt(config)
         seconds = cost if cost and 1e-9 < cost < math.inf else 1e-9
         if self._history.add(branch, row, loss, seconds, self._rng) == 0:
-            self._lots[branch].clear()
+            self._batches[branch].clear()
         if gated:
             losses = self._history.losses[: self._history.count]
             success = loss < math.inf and (losses < loss).mean() < self.GATE_SUCCESS
@@ -124,17 +180,17 @@ class ModelBased(ABC):
         """The state behind the latest ask; None before the first."""
         if self._latest is None:
             return None
-        picked, lot, chosen = self._latest
+        allocation, batch, chosen = self._latest
         return Explanation(
-            reason=lot.reason,
-            model=lot.model,
-            candidates=lot.rows.copy(),
-            scores=lot.scores.copy(),
+            reason=batch.reason,
+            model=batch.model,
+            candidates=batch.rows.copy(),
+            scores=batch.scores.copy(),
             chosen=chosen,
-            thompson=lot.reason == _GATE,
-            branch=dict(picked.branch.config),
-            branch_reason=picked.reason,
-            prospects=picked.prospects(),
+            thompson=batch.reason == _GATE,
+            branch=dict(allocation.branch.config),
+            branch_reason=allocation.reason,
+            prospects=allocation.estimates(),
         )
 
     def _adopt(self, config: Config) -> tuple[Branch, Array, bool]:
@@ -145,63 +201,63 @@ class ModelBased(ABC):
         branch.asked += 1
         return branch, row[0], False
 
-    def _choose(self, branch: Branch, warming: bool) -> tuple[Lot, int | None]:
-        """A lot and its chosen candidate, which is None if the branch has just run out of new configurations."""
+    def _choose(self, branch: Branch, warming: bool) -> tuple[Candidates, int | None]:
+        """A batch and its chosen candidate, which is None if the branch has just run out of new configurations."""
         if warming or len(branch.losses) < branch.warmup or branch.losses[0] == branch.losses[-1]:
-            lots = self._random_lots[branch]
-            if not lots:
-                lots += self._deal(_WARMUP, None, branch.uniform(self._rng, 12), 12)
-            lot = lots.pop() if warming else lots.pop()._replace(reason=_BLIND)
+            batches = self._random_batches[branch]
+            if not batches:
+                batches += self._score(_WARMUP, None, branch.uniform(self._rng, 12), 12)
+            batch = batches.pop() if warming else batches.pop()._replace(reason=_BLIND)
         else:
-            lot = self._guided(branch)
+            batch = self._guided(branch)
         if not self._allocator.open:
-            return lot._replace(reason=_REPEAT), int(lot.scores.argmax())
-        chosen = self._best_unseen(lot)
-        return (lot, chosen) if chosen is not None else self._widen(branch, lot)
+            return batch._replace(reason=_REPEAT), int(batch.scores.argmax())
+        chosen = self._best_unseen(batch)
+        return (batch, chosen) if chosen is not None else self._widen(branch, batch)
 
-    def _guided(self, branch: Branch) -> Lot:
-        s, lots = self.settings, self._lots[branch]
-        if not lots:
+    def _guided(self, branch: Branch) -> Candidates:
+        s, batches = self.settings, self._batches[branch]
+        if not batches:
             parts = s.trials_per_fit
             if parts > 1:  # one more trial changes a model of many trials little
                 parts = min(parts * min(1 + len(branch.losses) // 100, 6), 1 + 100_000 // s.n_samples)
-            lots += self._deal(_BEST, *self._propose(branch, s.n_samples * parts), parts)
-        lot = lots.pop()
-        if s.thompson_sampling and (self._rng.random() < self._rng.beta(*self._gate) or self._stuck(lot)):
+            batches += self._score(_BEST, *self._propose(branch, s.n_samples * parts), parts)
+        batch = batches.pop()
+        if s.thompson_sampling and (self._rng.random() < self._rng.beta(*self._gate) or self._stuck(batch)):
             model = self._densities(branch)
-            [drawn] = self._deal(_GATE, model, model.sample(self._rng, 64))
+            [drawn] = self._score(_GATE, model, model.sample(self._rng, 64))
             if self._best_unseen(drawn) is not None:
                 return drawn
-        return lot
+        return batch
 
-    def _widen(self, branch: Branch, lot: Lot) -> tuple[Lot, int | None]:
+    def _widen(self, branch: Branch, batch: Candidates) -> tuple[Candidates, int | None]:
         """Redraw one parameter of the tried candidates, then most, then all of so many that none can be missed."""
         for count, share in ((32, 1 / max(len(branch.free), 1)), (128, 0.6), (16 * branch.asked + 64, 1.0)):
-            fresh, old = branch.uniform(self._rng, count), lot.rows[self._rng.integers(len(lot.rows), size=count)]
+            fresh, old = branch.uniform(self._rng, count), batch.rows[self._rng.integers(len(batch.rows), size=count)]
             units = np.where(np.isnan(old) | (self._rng.random(old.shape) < share), fresh, old)
             untried = [i for i, values in enumerate(self._space.decode(units)) if values.tobytes() not in self._seen]
             if untried:
-                [lot] = self._deal(_WIDER if lot.model else lot.reason, lot.model, units[untried[:128]])
-                if lot.model:  # the other lots of this fit would be stale too
-                    self._lots[branch] = [lot] * len(self._lots[branch])
-                return lot, self._best_unseen(lot)
-        return lot, None
+                [batch] = self._score(_WIDER if batch.model else batch.reason, batch.model, units[untried[:128]])
+                if batch.model:  # the other batches of this fit would be stale too
+                    self._batches[branch] = [batch] * len(self._batches[branch])
+                return batch, self._best_unseen(batch)
+        return batch, None
 
-    def _deal(self, reason: str, model: Model | None, units: Array, parts: int = 1) -> list[Lot]:
-        """Put candidates on their steps, score them together, and deal them into lots."""
+    def _score(self, reason: str, model: Model | None, units: Array, parts: int = 1) -> list[Candidates]:
+        """Put candidates on their steps, score them together, and deal them into `parts` batches."""
         values = self._space.decode(units)
         rows = self._space.encode(values)
         scores = model.score(rows) if model else np.zeros(len(rows))
-        return [Lot(reason, model, rows[i::parts], values[i::parts], scores[i::parts]) for i in range(parts)]
+        return [Candidates(reason, model, rows[i::parts], values[i::parts], scores[i::parts]) for i in range(parts)]
 
-    def _best_unseen(self, lot: Lot) -> int | None:
+    def _best_unseen(self, batch: Candidates) -> int | None:
         """Candidates come in random order, so the first of several equals is a random one."""
-        best = int(lot.scores.argmax())
-        if lot.values[best].tobytes() not in self._seen:
+        best = int(batch.scores.argmax())
+        if batch.values[best].tobytes() not in self._seen:
             return best
-        ranking = (-lot.scores).argsort(kind="stable").tolist()
-        return next((i for i in ranking if lot.values[i].tobytes() not in self._seen), None)
+        ranking = (-batch.scores).argsort(kind="stable").tolist()
+        return next((i for i in ranking if batch.values[i].tobytes() not in self._seen), None)
 
-    def _stuck(self, lot: Lot) -> bool:
+    def _stuck(self, batch: Candidates) -> bool:
         """Whether the four top candidates have all been tried."""
-        return all(values.tobytes() in self._seen for values in lot.values[lot.scores.argsort()[-4:]])
+        return all(values.tobytes() in self._seen for values in batch.values[batch.scores.argsort()[-4:]])

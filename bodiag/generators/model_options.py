@@ -4,7 +4,13 @@ from bodiag.generators.options import SWITCH, Option
 
 
 def shared_options(n_samples: int, most: int, reuse: int) -> tuple[Option, ...]:
-    """The options of both generators, with the defaults in which they differ."""
+    """The options of the model-based generators.
+
+    Args:
+        n_samples: The default of the option of that name.
+        most: The default of `max_points_in_model`.
+        reuse: The default of `trials_per_fit`.
+    """
     return (
         Option(
             "preset", None, "'autoflow' is the set-up of the AutoFlow library, faults included.", (None, "autoflow")

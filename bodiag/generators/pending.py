@@ -9,21 +9,22 @@ import numpy as np
 from bodiag.errors import InputError
 from bodiag.space import Array, Config, Space
 
-Ticket = TypeVar("Ticket")
+Handle = TypeVar("Handle")
 
 
-class Pending(Generic[Ticket]):
-    """Finds the ask that a told config answers, be it the very dict that was handed out or a copy."""
+class Pending(Generic[Handle]):
+    """Finds the ask that a told config of `space` answers, be it the very dict that was handed out or a copy."""
 
     def __init__(self, space: Space) -> None:
         self._space = space
-        self._asks: dict[int, tuple[Config, Array, Ticket]] = {}  # holding the dict keeps its id from being reused
+        self._asks: dict[int, tuple[Config, Array, Handle]] = {}  # holding the dict keeps its id from being reused
 
-    def add(self, config: Config, values: Array, ticket: Ticket) -> None:
-        self._asks[id(config)] = (config, values, ticket)
+    def add(self, config: Config, values: Array, handle: Handle) -> None:
+        """Remember that `config`, with this row of `values`, was asked for, and the `handle` to return for it."""
+        self._asks[id(config)] = (config, values, handle)
 
-    def pop(self, config: Config) -> Ticket | None:
-        """The ticket of the oldest ask for this config; None if there is none."""
+    def pop(self, config: Config) -> Handle | None:
+        """Forget the oldest ask for `config`, and return its handle; None if there is none."""
         if (ask := self._asks.get(id(config))) and ask[0] is config:  # after unpickling, the ids are stale
             return self._asks.pop(id(config))[2]
         for key, (asked, _, _) in self._asks.items():
@@ -36,9 +37,15 @@ class Pending(Generic[Ticket]):
                 return self._asks.pop(key)[2]
         return None
 
+    def take(self, config: Config) -> Handle:
+        """`pop` for a generator that learns only from its own asks: any other `config` is an `InputError`."""
+        if (handle := self.pop(config)) is None:
+            raise InputError(f"tell() takes a config that ask() gave and that has no result yet, not {config!r}.")
+        return handle
+
 
 def values_of(space: Space, config: Config) -> Array:
-    """The row of values of a config that came from outside."""
+    """The row of values of a `config` that came from outside; `InputError` unless it lies in `space`."""
     if not isinstance(config, Mapping):
         raise InputError(f"tell() takes the dict that ask() returned and then its loss, not {config!r}.")
     active = space.active(config)
@@ -50,7 +57,7 @@ def values_of(space: Space, config: Config) -> Array:
 
 
 def ranked_loss(loss: float | None) -> float:
-    """A told loss, with every kind of failure as +∞, which sorts last."""
+    """A told `loss`, with every kind of failure as +∞, which sorts last."""
     try:
         return float(loss) if loss is not None and math.isfinite(loss) else math.inf
     except TypeError:

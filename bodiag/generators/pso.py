@@ -3,7 +3,7 @@
 import math
 from typing import ClassVar
 
-from bodiag.generators.options import SWITCH, Option, Presets
+from bodiag.generators.options import SWITCH, Option, Presets, document_options
 from bodiag.generators.swarm import ITERATIONS, PAPER, SWARM_OPTIONS, Swarm
 from bodiag.space import Array
 
@@ -17,8 +17,18 @@ _OPTIONS = (
 _PAPER = {**PAPER, "c1": 1.612, "c2": 1.612, "v_max": 0.05}
 
 
+@document_options
 class Pso(Swarm):
-    """Each particle keeps some of its velocity, and is pulled towards its own best and the swarm's."""
+    """The generator "pso-plain", a particle swarm (Kennedy and Eberhart, 1995).
+
+    Each particle keeps some of its velocity, and is pulled towards its own best point and the swarm's.
+
+    Args:
+        space: The parameters to search.
+        seed: The same seed, told the same losses, asks for the same configurations.
+        trials: The run's length, by which it sizes itself and calms down. None assumes 200.
+        **options: Any of the options below, as keywords.
+    """
 
     OPTIONS: ClassVar[tuple[Option, ...]] = (
         *_OPTIONS,
@@ -42,8 +52,18 @@ class Pso(Swarm):
         return x + self._velocities
 
 
+@document_options
 class ImprovedPso(Pso):
-    """After `patience` iterations without progress, lowers its inertia and scatters every particle but the best."""
+    """The generator "pso": a particle swarm that restarts when it stagnates.
+
+    After `patience` iterations without progress, it lowers its inertia and scatters every particle but the best.
+
+    Args:
+        space: The parameters to search.
+        seed: The same seed, told the same losses, asks for the same configurations.
+        trials: The run's length, by which it sizes itself and calms down. None assumes 200.
+        **options: Any of the options below, as keywords.
+    """
 
     OPTIONS = (
         *_OPTIONS,

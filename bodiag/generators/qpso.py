@@ -2,13 +2,23 @@
 
 from typing import ClassVar
 
-from bodiag.generators.options import Option, Presets
+from bodiag.generators.options import Option, Presets, document_options
 from bodiag.generators.swarm import ITERATIONS, PAPER, SWARM_OPTIONS, Swarm
 from bodiag.space import Array
 
 
+@document_options
 class Qpso(Swarm):
-    """Particles have no velocity: each lands at random around a point between its own best and the swarm's."""
+    """The generator "qpso", a quantum-behaved particle swarm (Sun et al., 2004).
+
+    Particles have no velocity: each lands at random around a point between its own best and the swarm's.
+
+    Args:
+        space: The parameters to search.
+        seed: The same seed, told the same losses, asks for the same configurations.
+        trials: The run's length, by which it sizes itself and calms down. None assumes 200.
+        **options: Any of the options below, as keywords.
+    """
 
     OPTIONS = (
         *SWARM_OPTIONS,

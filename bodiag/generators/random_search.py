@@ -6,7 +6,12 @@ from bodiag.space import Config, Space
 
 
 class RandomSearch:
-    """Uniform draws that ignore every result: the baseline that an optimiser must beat."""
+    """The generator "random": uniform draws that ignore every result. An optimiser must beat it.
+
+    Args:
+        space: The parameters to search, each drawn on its own scale.
+        seed: The same seed gives the same draws.
+    """
 
     phase = "warmup"
 
@@ -15,9 +20,11 @@ class RandomSearch:
         self._drawn: list[Config] = []
 
     def ask(self) -> Config:
+        """The next configuration: a value for each active parameter."""
         if not self._drawn:
             self._drawn = self._space.sample(self._rng, 64)[::-1]
         return self._drawn.pop()
 
     def tell(self, config: Config, loss: float) -> None:
+        """Ignore the `loss` of `config`."""
         pass

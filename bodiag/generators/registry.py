@@ -11,7 +11,14 @@ from bodiag.space import Config, Space
 
 
 class Notes(dict[str, float]):
-    """Numbers that a generator records beside a trial, such as a swarm's inertia. Never changed once handed out."""
+    """Numbers that a generator records beside a trial, such as a swarm's inertia. It is built like a dict.
+
+    Set the generator's `notes` attribute to one during `ask`. The loop copies it into `run.notes`, which has an array
+    for each name. Never change one that was handed out: make a new one.
+
+    >>> Notes(iteration=3, inertia=0.5)["inertia"]
+    0.5
+    """
 
 
 class Generator(Protocol):
@@ -22,9 +29,11 @@ class Generator(Protocol):
     the latest ask.
     """
 
-    def ask(self) -> Config: ...
+    def ask(self) -> Config:
+        """The next configuration to try: a dict with a value for each active parameter."""
 
-    def tell(self, config: Config, loss: float) -> None: ...
+    def tell(self, config: Config, loss: float) -> None:
+        """Learn the `loss` of a `config` that was asked for, in any order. Lower is better; NaN is a failure."""
 
 
 #: A built-in's name, or a class or other callable that takes a space and a seed.
@@ -46,7 +55,7 @@ GENERATORS: dict[str, tuple[str, str]] = {
 
 
 def options_of(kind: GeneratorLike) -> tuple[Option, ...]:
-    """The settings that a generator declares, `preset` among them."""
+    """The options that `kind`, a built-in's name or a class, declares; `preset` is among them."""
     declared = getattr(_factory(kind), "OPTIONS", ())
     # A user's class may have an attribute of this name that means something else.
     return declared if isinstance(declared, tuple) and all(isinstance(o, Option) for o in declared) else ()
@@ -71,7 +80,17 @@ def refuse_reserved(options: Mapping[str, Any], caller: Callable[..., Any]) -> N
 
 
 def settings_of(kind: GeneratorLike, /, **options: Any) -> dict[str, Any]:
-    """The value of every declared option, once `options` and their preset are applied. Checks them on the way.
+    """Check a generator's options, and fill in the rest.
+
+    Args:
+        kind: A built-in's name, or a class.
+        **options: Its keywords, which override its preset's.
+
+    Returns:
+        The value of every declared option. For a class that declares none, `options` as they are.
+
+    Raises:
+        InputError: If the generator does not take one of the options, or not that value.
 
     >>> settings_of("smac", preset="autoflow", acq_func="pi")["acq_func"]
     'PI'
@@ -83,7 +102,28 @@ def settings_of(kind: GeneratorLike, /, **options: Any) -> dict[str, Any]:
 
 
 def generator(kind: GeneratorLike, space: Space, seed: int = 0, trials: int | None = None, **options: Any) -> Generator:
-    """Build a generator from a built-in's name or a class. `trials` reaches it only if it takes that keyword."""
+    """Build a generator, to drive with your own loop of `ask` and `tell`.
+
+    Args:
+        kind: A built-in's name, such as "tpe" (see `GENERATORS`), or a class that is built as `cls(space, seed)`.
+        space: The parameters to search.
+        seed: A whole number from 0. The same seed, told the same losses, asks for the same configurations.
+        trials: How many trials you mean to run, so that it can pace itself. Only a class that takes this keyword gets
+            it.
+        **options: The generator's own keywords. `options_of` lists those of a built-in.
+
+    Returns:
+        An object with `ask()`, which gives a config, and `tell(config, loss)`.
+
+    Raises:
+        InputError: If the name, an option or its value is unknown, or the class is not a generator.
+        NotImplementedError: If the generator does not support this space.
+
+    >>> from bodiag import Float, Space
+    >>> tpe = generator("tpe", Space(Float("x", -1, 1)), seed=0, n_samples=50)
+    >>> config = tpe.ask()
+    >>> tpe.tell(config, config["x"] ** 2)
+    """
     factory = _factory(kind)
     if not isinstance(space, Space):
         raise InputError(f"A generator needs a Space, such as Space(Float('x', 0, 1)) or problem.space, not {space!r}.")
@@ -102,11 +142,12 @@ def generator(kind: GeneratorLike, space: Space, seed: int = 0, trials: int | No
 
 
 def generator_name(kind: GeneratorLike) -> str:
+    """What to call `kind`: a built-in's name as it is, or a class's own."""
     return kind if isinstance(kind, str) else getattr(kind, "__name__", type(kind).__name__)
 
 
 def accepts(function: Callable[..., Any], keyword: str) -> bool:
-    """Whether `function` names this parameter."""
+    """Whether `function` has a parameter named `keyword`."""
     return keyword in _signature(function).parameters
 
 

@@ -7,23 +7,34 @@ import numpy as np
 
 from bodiag.generators.acquisitions import ACQUISITIONS, per_second
 from bodiag.generators.branches import Branch
-from bodiag.generators.forest import SPLITTERS, Forest
-from bodiag.generators.history import History, thinned
+from bodiag.generators.history import History
 from bodiag.generators.local_search import climb
 from bodiag.generators.model_based import Model, ModelBased
 from bodiag.generators.model_options import AUTOFLOW, shared_options
-from bodiag.generators.options import SWITCH, Option, Presets, resolve
-from bodiag.generators.parzen import ParzenModel
+from bodiag.generators.options import SWITCH, Option, Presets, document_options, resolve
 from bodiag.generators.tpe import Tpe
 from bodiag.generators.transforms import TRANSFORMS
+from bodiag.models.forest import SPLITTERS, Forest
+from bodiag.models.parzen import thinned
 from bodiag.space import Array, Space
 
 
 class ForestModel:
-    """A fitted forest with its acquisition. Rows are rows of the unit cube, NaN where a parameter is inactive.
+    """A fitted forest with its acquisition.
 
-    `trials` (numbered in the order told), `rows`, `losses` and `transformed` are what it was fitted on. `target` is
-    the value to beat.
+    Args:
+        history: All trials so far.
+        trials: Those to fit on, numbered in the order told.
+        best: The trial whose loss is to be beaten.
+        settings: The options of `Smac`.
+        state: The source of the trees' randomness.
+
+    Attributes:
+        trials: The trials that it was fitted on.
+        rows: Their rows of the unit cube, NaN where a parameter is inactive.
+        losses: Their losses, with a stand-in for each failure.
+        transformed: Those after `loss_transformer`, which is what the forest predicts.
+        target: The value to beat.
     """
 
     def __init__(
@@ -44,20 +55,28 @@ class ForestModel:
         self._acquisition = ACQUISITIONS[s.acq_func]
         shape = state, s.surrogate, s.n_trees, s.min_variance
         self._forest = Forest(self.rows, self.transformed, *shape)
-        self._timer = Forest(self.rows, np.log(history.costs[self.trials]), *shape) if s.acq_func == "EIps" else None
+        self._cost = Forest(self.rows, np.log(history.costs[self.trials]), *shape) if s.acq_func == "EIps" else None
 
     def predict(self, rows: Array) -> tuple[Array, Array]:
-        """The mean and the spread of the transformed loss."""
+        """The mean and the spread of the transformed loss at unit `rows`."""
         return self._forest.predict(rows)
 
     def score(self, rows: Array) -> Array:
-        """The acquisition."""
+        """The acquisition at unit `rows`. Higher is better."""
         scores = self._acquisition(*self.predict(rows), self.target)
-        return scores * per_second(*self._timer.predict(rows)) if self._timer else scores
+        return scores * per_second(*self._cost.predict(rows)) if self._cost else scores
 
 
+@document_options
 class Smac(ModelBased):
-    """Scores candidates by an acquisition function of a forest's mean and spread."""
+    """The generator "smac": it scores candidates by an acquisition of a forest's prediction (Hutter et al., 2011).
+
+    Args:
+        space: The parameters to search.
+        seed: The same seed, told the same losses, asks for the same configurations.
+        trials: The run's length, by which it paces its warm-up, restarts and choice of branch. None assumes 100.
+        **options: Any of the options below, as keywords.
+    """
 
     OPTIONS = (
         *shared_options(n_samples=6, most=200, reuse=2),
@@ -99,12 +118,11 @@ class Smac(ModelBased):
     def __init__(self, space: Space, seed: int = 0, trials: int | None = None, **options: Any) -> None:
         super().__init__(space, seed, trials, **options)
         self._tree_state = np.random.RandomState(self._rng.integers(2**32))
+
+    def _density_options(self) -> SimpleNamespace:
         failures = "ignore" if self.settings.failed_trials == "ignore" else "worst"
         tpe = {"preset": self.settings.preset, "failed_trials": failures, "multivariate": True, "good_count": "active"}
-        self._tpe = resolve(Tpe.OPTIONS, Tpe.PRESETS, tpe)  # for its candidates and its TS gate
-
-    def _densities(self, branch: Branch) -> ParzenModel:
-        return ParzenModel(self._space, self._history, branch, self._tpe)
+        return resolve(Tpe.OPTIONS, Tpe.PRESETS, tpe)  # for its candidates and its TS gate
 
     def _propose(self, branch: Branch, count: int) -> tuple[Model, Array]:
         s = self.settings

@@ -9,11 +9,10 @@ from typing import Any, ClassVar
 import numpy as np
 
 from bodiag.errors import InputError
-from bodiag.generators.cube import reflect
 from bodiag.generators.options import Option, Presets, resolve
 from bodiag.generators.pending import Pending, ranked_loss, values_of
 from bodiag.generators.registry import Notes
-from bodiag.space import Array, Config, Space
+from bodiag.space import Array, Config, Space, reflect
 
 #: The run's length where the caller gives none.
 ASSUMED_TRIALS = 200
@@ -40,20 +39,43 @@ PAPER = {"particles": 30, "experience": "centre", "rho": 0.1}
 
 @dataclass(frozen=True, eq=False)
 class SwarmExplanation:
-    """The swarm as it stood when the latest ask's iteration began. Points are rows of the unit cube."""
+    """The swarm as it stood when the latest ask's iteration began. Points are rows of the unit cube.
+
+    Attributes:
+        iteration: How many times the swarm had moved.
+        particle: The row of `positions` that was asked.
+        positions: Where each particle was.
+        personal_bests: The best point that each had seen.
+        personal_losses: The loss there; infinite until a particle has a finite one.
+        global_best: The best of those points; None until there is a finite loss.
+        inertia: The share of its velocity that a particle kept; None for QPSO.
+        restart: Whether this iteration scattered the particles afresh.
+    """
 
     iteration: int
-    particle: int  # the row of `positions` that was asked
+    particle: int
     positions: Array
     personal_bests: Array
-    personal_losses: Array  # infinite until a particle has a finite loss
+    personal_losses: Array
     global_best: Array | None
     inertia: float | None
     restart: bool
 
 
 class Swarm(ABC):
-    """Hands out one iteration's positions, then moves on with whatever results it has; late ones still count."""
+    """Hands out one iteration's positions, then moves on with whatever results it has; late ones still count.
+
+    Args:
+        space: The parameters to search.
+        seed: The seed of all its random draws.
+        trials: The run's length. None assumes 200.
+        **options: Values for the subclass's `OPTIONS`.
+
+    Attributes:
+        settings: Every option's value.
+        phase: "warmup" until the swarm first moves by a result, and then "model".
+        notes: The latest ask's `iteration`, `restart` and, where there is one, `inertia`.
+    """
 
     OPTIONS: ClassVar[tuple[Option, ...]]
     PRESETS: ClassVar[Presets]
@@ -83,6 +105,7 @@ class Swarm(ABC):
         """The next positions, which may lie outside the cube. `leader` holds the global best."""
 
     def ask(self) -> Config:
+        """The next particle's position as a configuration. After the last particle, the swarm moves."""
         self._particle += 1
         if self._particle == self._size:
             self._advance()
@@ -92,11 +115,12 @@ class Swarm(ABC):
         return config
 
     def tell(self, config: Config, loss: float) -> None:
+        """Learn the `loss` of `config`; NaN is a failure. A config that was not asked for is an `InputError`."""
         loss = ranked_loss(loss)
-        ticket = self._pending.pop(config)
-        if ticket is None:
+        handle = self._pending.pop(config)
+        if handle is None:
             raise InputError("A swarm can only be told a config that it asked for, once. Start it from `experience`.")
-        particle, positions = ticket
+        particle, positions = handle
         if loss < self._losses[particle]:
             self._losses[particle], self._bests[particle] = loss, positions[particle]
 

@@ -5,13 +5,22 @@ from typing import ClassVar
 from bodiag.generators.branches import Branch
 from bodiag.generators.model_based import Model, ModelBased
 from bodiag.generators.model_options import AUTOFLOW, shared_options
-from bodiag.generators.options import SWITCH, Option, Presets
-from bodiag.generators.parzen import ParzenModel
+from bodiag.generators.options import SWITCH, Option, Presets, document_options
 from bodiag.space import Array
 
 
+@document_options
 class Tpe(ModelBased):
-    """Scores candidates by ln l − ln g, where l is the density of the good trials and g that of the others."""
+    """The generator "tpe", a tree-structured Parzen estimator (Bergstra et al., 2011).
+
+    It scores candidates by ln l − ln g, where l is the density of the good trials and g that of the others.
+
+    Args:
+        space: The parameters to search.
+        seed: The same seed, told the same losses, asks for the same configurations.
+        trials: The run's length, by which it paces its warm-up, restarts and choice of branch. None assumes 100.
+        **options: Any of the options below, as keywords.
+    """
 
     OPTIONS = (
         *shared_options(n_samples=10, most=64, reuse=3),
@@ -64,9 +73,6 @@ class Tpe(ModelBased):
 
     def _splits(self) -> bool:
         return self.settings.per_branch and not self.settings.fill_deactivated_value
-
-    def _densities(self, branch: Branch) -> ParzenModel:
-        return ParzenModel(self._space, self._history, branch, self.settings)
 
     def _propose(self, branch: Branch, count: int) -> tuple[Model, Array]:
         model = self._densities(branch)

@@ -8,17 +8,18 @@ from bodiag.space import Array
 
 
 def identity(losses: Array) -> Array:
+    """The `losses` as they are, but finite."""
     return _bounded(losses)
 
 
 def scaled(losses: Array) -> Array:
-    """(y − L) / (max − min), where L lies as far below the minimum as the 5th percentile lies above it."""
+    """(y − L) / (max − min) of `losses` y. L is as far below the minimum as the 5th percentile is above it."""
     heights, margin = _heights(losses)
     return heights + margin
 
 
 def log_scaled(losses: Array) -> Array:
-    """ln((y − L) / (max − L)), which spreads out the best losses and squeezes the worst.
+    """ln((y − L) / (max − L)) of `losses` y, which spreads out the best and squeezes the worst.
 
     L is lowered by 10⁻¹⁰ of the range, so that a tie for the best stays finite whatever the loss's unit.
     """

@@ -51,8 +51,15 @@ def classifier_space(grid: bool) -> Space:
 
 
 @dataclass(frozen=True, eq=False)
-class Split:
-    """A data set cut for the search. The SVMs train on `svm_train`, which may be a part of `train`."""
+class DataSplit:
+    """A data set cut for the search. Each part is its features and its labels.
+
+    Attributes:
+        train: What the models learn from.
+        svm_train: What the SVMs learn from instead, which may be a part of `train`.
+        validation: What gives the loss.
+        test: What gives the test accuracy.
+    """
 
     train: Rows
     svm_train: Rows
@@ -60,10 +67,14 @@ class Split:
     test: Rows
 
     @classmethod
-    def of(cls, features: Any, labels: NDArray[Any], svm_share: float = 1.0, prepare: Any = None) -> "Split":
+    def of(cls, features: Any, labels: NDArray[Any], svm_share: float = 1.0, prepare: Any = None) -> "DataSplit":
         """Hold out a quarter for testing, and validate on the first of five shuffled stratified folds of the rest.
 
-        `prepare` is a scikit-learn transformer, which is fitted on the training rows alone.
+        Args:
+            features: An array or a DataFrame, with a row for each example.
+            labels: Each row's class.
+            svm_share: The share of the training rows that the SVMs get.
+            prepare: A scikit-learn transformer, which is fitted on the training rows alone.
         """
         from sklearn.model_selection import StratifiedKFold, train_test_split
 
@@ -80,20 +91,22 @@ class Split:
         return cls(*((features[rows], labels[rows]) for rows in (train, svm_train, validation, test)))
 
     def errors(self, config: Config) -> tuple[float, float]:
-        """Train one configuration, and return its error rates on the validation rows and on the test rows."""
+        """Train `config`, and return its error rates on the validation rows and on the test rows."""
         rows = self.svm_train if config["classifier"].endswith("_svc") else self.train
         model = fit_quietly(_classifier(config), rows)
         return error_rate(model, self.validation), error_rate(model, self.test)
 
     def loss(self, config: Config) -> float:
+        """Train `config`, and return its error rate on the validation rows."""
         return self.errors(config)[0]
 
     def metrics(self, config: Config) -> dict[str, float]:
+        """Train `config`, and return its test accuracy under that name."""
         return {"test accuracy": 1 - self.errors(config)[1]}
 
 
 def fit_quietly(model: Any, rows: Rows) -> Any:
-    """Fit a model whose iterations are capped on purpose."""
+    """Fit `model` to `rows`, with no warning about iterations that are capped on purpose."""
     from sklearn.exceptions import ConvergenceWarning
 
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
@@ -102,6 +115,7 @@ def fit_quietly(model: Any, rows: Rows) -> Any:
 
 
 def error_rate(model: Any, rows: Rows) -> float:
+    """The share of `rows` whose label `model` gets wrong."""
     return float(np.mean(model.predict(rows[0]) != rows[1]))
 
 
@@ -122,6 +136,8 @@ def _classifier(config: Config) -> Any:
             shape = given("kernel", "gamma", "degree", "coef0", "shrinking")
             return SVC(C=config["libsvm_C"], class_weight=weights, max_iter=200_000, **shape)  # some never converge
         case "logistic_regression":
-            return LogisticRegression(C=config["logistic_C"], solver="saga", max_iter=125, **given("l1_ratio"))
+            model = LogisticRegression(C=config["logistic_C"], solver="saga", max_iter=125, **given("l1_ratio"))
+            # Before 1.8, scikit-learn ignores l1_ratio under its default penalty.
+            return model.set_params(penalty="elasticnet") if getattr(model, "penalty", None) == "l2" else model
     shape = given("criterion", "max_features", "min_samples_split", "min_samples_leaf", "bootstrap")
     return RandomForestClassifier(62, **shape)

@@ -13,33 +13,44 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from bodiag.errors import InputError, unknown
 from bodiag.problems.base import Problem
-from bodiag.problems.classifiers import Split, classifier_space
+from bodiag.problems.classifiers import DataSplit, classifier_space
 
 MIN_ROWS, MAX_CLASSES, MAX_CELLS = 20, 100, 20_000_000
 
 
 def _search(name: str, features: Any, labels: NDArray[Any], prepare: Any) -> Problem:
-    split = Split.of(features, labels, prepare=prepare)
+    split = DataSplit.of(features, labels, prepare=prepare)
     return Problem(classifier_space(grid=False), split.loss, name=name, metrics=split.metrics)
 
 
 def iris() -> Problem:
+    """The search on 150 irises of three species."""
     features, labels = datasets.load_iris(return_X_y=True)
     return _search("iris", features, labels, StandardScaler())
 
 
 def wine() -> Problem:
+    """The search on 178 wines of three cultivars."""
     features, labels = datasets.load_wine(return_X_y=True)
     return _search("wine", features, labels, StandardScaler())
 
 
 def breast_cancer() -> Problem:
+    """The search on 569 tumours, benign or malignant."""
     features, labels = datasets.load_breast_cancer(return_X_y=True)
     return _search("breast-cancer", features, labels, StandardScaler())
 
 
 def from_file(path: Path, target: str) -> Problem:
-    """Predict the column `target` from all the others. Gaps get the median, and text is one-hot encoded."""
+    """The search on a user's data set. Gaps get the median, and text is one-hot encoded.
+
+    Args:
+        path: A table with a row for each example.
+        target: The column to predict from all the others.
+
+    Raises:
+        InputError: If the table is too large or too small, or `target` is not a column of classes.
+    """
     from bodiag.formats import read_table
 
     frame = read_table(path)

@@ -10,29 +10,30 @@ from functools import cache
 from pathlib import Path
 
 from bodiag.problems.base import Problem
-from bodiag.problems.classifiers import Split, classifier_space
-from bodiag.problems.lookup import Result, cell, lookup_problem
-from bodiag.space import Choice, Config, Space
+from bodiag.problems.classifiers import DataSplit, classifier_space
+from bodiag.problems.lookup import StoredResult, cell, lookup_problem
+from bodiag.space import Config, Space, all_values
 
 TABLE = Path(__file__).parent / "data" / "digits.csv"
 VALIDATION_ROWS, TEST_ROWS = 270, 450
 
 
 @cache
-def digits_split() -> Split:
+def digits_split() -> DataSplit:
+    """The digits, cut so that the SVMs train on 1/16 of the rows."""
     from sklearn.datasets import load_digits
 
     features, labels = load_digits(return_X_y=True)
-    return Split.of(features, labels, svm_share=1 / 16)
+    return DataSplit.of(features, labels, svm_share=1 / 16)
 
 
 def digits() -> Problem:
     """Stored results of every configuration on the grid; `scripts/build_digits.py` rebuilds them."""
     space = classifier_space(grid=True)
-    values = {name: {cell(value): value for value in levels} for name, levels in _levels(space).items()}
+    values = {p.name: {cell(value): value for value in all_values(p)} for p in space}
     with TABLE.open(encoding="utf-8", newline="") as file:
         results = [
-            Result(
+            StoredResult(
                 {name: known[row[name]] for name, known in values.items() if row[name]},
                 int(row["validation_errors"]) / VALIDATION_ROWS,
                 float(row["seconds"]),
@@ -50,19 +51,12 @@ def digits_live() -> Problem:
 
 
 def grid(space: Space) -> list[Config]:
-    """Every configuration of a space with no continuous parameter."""
+    """Every configuration of a `space` with no continuous parameter."""
     configs: list[Config] = [{}]
-    for name, levels in _levels(space).items():
+    for p in space:
         configs = [
             longer
             for config in configs
-            for longer in ([config | {name: v} for v in levels] if space[name] in space.active(config) else [config])
+            for longer in ([config | {p.name: v} for v in all_values(p)] if p in space.active(config) else [config])
         ]
     return configs
-
-
-def _levels(space: Space) -> dict[str, list[object]]:
-    return {
-        p.name: [p.from_number(i if isinstance(p, Choice) else p.low + i * (p.step or 0)) for i in range(int(p.levels))]
-        for p in space
-    }

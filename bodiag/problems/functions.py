@@ -24,10 +24,13 @@ def _squares(z: Offsets) -> float:
 
 
 def sphere() -> Problem:
+    """The sum of squares of four parameters."""
     return _shifted("sphere", _squares, 5, (1.7, -2.6, 3.1, -0.9))
 
 
 def rosenbrock() -> Problem:
+    """Rosenbrock's curved, narrow valley in three parameters."""
+
     def valley(z: Offsets) -> float:
         return sum(100 * (z[i + 1] + 1 - (z[i] + 1) ** 2) ** 2 + z[i] ** 2 for i in range(len(z) - 1))
 
@@ -35,6 +38,8 @@ def rosenbrock() -> Problem:
 
 
 def rastrigin() -> Problem:
+    """Rastrigin's bowl with many local minima, in three parameters."""
+
     def ripples(z: Offsets) -> float:
         return sum(v * v + 10 - 10 * math.cos(2 * math.pi * v) for v in z)
 
@@ -42,6 +47,8 @@ def rastrigin() -> Problem:
 
 
 def two_wells() -> Problem:
+    """A wide shallow well and a narrow deep one, in two parameters."""
+
     def wells(z: Offsets) -> float:
         deep = math.exp(-_squares(z) / 2.5)
         wide = 0.6 * math.exp(-_squares([z[0] + 4.6, z[1] + 3.9]) / 14)
@@ -51,6 +58,8 @@ def two_wells() -> Problem:
 
 
 def failing_bowl() -> Problem:
+    """A bowl in two parameters, where trials fail on 30% of the square, away from the optimum."""
+
     def bowl(z: Offsets) -> float:
         if z[0] > 4:  # x1 > 2: 30% of the square
             raise FloatingPointError("training diverged")
@@ -60,6 +69,8 @@ def failing_bowl() -> Problem:
 
 
 def cliff() -> Problem:
+    """A loss in two parameters that falls right up to an edge, past which trials fail."""
+
     def slope(z: Offsets) -> float:
         if z[0] > 0:
             raise FloatingPointError("training diverged")

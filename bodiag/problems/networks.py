@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from bodiag.problems.base import Problem
-from bodiag.problems.classifiers import SEED, Rows, Split, error_rate, fit_quietly
+from bodiag.problems.classifiers import SEED, DataSplit, Rows, error_rate, fit_quietly
 from bodiag.space import Array, Choice, Config, Float, Int, Space
 
 WEIGHT_BOUND = 5.0
@@ -43,6 +43,7 @@ def _weights_problem(name: str, features: Array, targets: Array, hidden: int) ->
 
 
 def iris_weights() -> Problem:
+    """The 51 weights of a network that classifies irises."""
     from sklearn.datasets import load_iris
 
     features, labels = load_iris(return_X_y=True)
@@ -50,6 +51,7 @@ def iris_weights() -> Problem:
 
 
 def diabetes_weights() -> Problem:
+    """The 61 weights of a network that predicts the progress of diabetes."""
     from sklearn.datasets import load_diabetes
 
     features, target = load_diabetes(return_X_y=True)
@@ -57,6 +59,7 @@ def diabetes_weights() -> Problem:
 
 
 def sine_weights() -> Problem:
+    """The 25 weights of a network that fits sin 2x."""
     x = np.linspace(-np.pi, np.pi, 80)[:, None]
     return _weights_problem("weights-sine", x, np.sin(2 * x), hidden=8)
 
@@ -67,7 +70,7 @@ def hyperparameters() -> Problem:
     from sklearn.neural_network import MLPClassifier
 
     features, labels = load_digits(return_X_y=True)
-    split = Split.of(features / 16, labels)
+    split = DataSplit.of(features / 16, labels)
     rows: Rows = split.train[0][::4], split.train[1][::4]
     space = Space(
         Choice("solver", ["adam", "sgd"]),

@@ -13,7 +13,7 @@ from bodiag.columns import Column
 from bodiag.errors import InputError
 from bodiag.formats import load
 from bodiag.problems.base import Problem
-from bodiag.problems.lookup import Result, key, lookup_problem
+from bodiag.problems.lookup import StoredResult, key, lookup_problem
 from bodiag.run import Run
 from bodiag.space import Choice, Float, Int, Parameter, Space
 
@@ -42,17 +42,17 @@ def from_run(run: Run, name: str) -> Problem:
     return lookup_problem(space, results, name=name, measure=measure)
 
 
-def _results(run: Run, space: Space) -> list[Result]:
+def _results(run: Run, space: Space) -> list[StoredResult]:
     seconds = np.nan_to_num(run.notes.get("seconds", np.ones(len(run))), nan=1.0)
     repeats = defaultdict(list)
     for row in np.flatnonzero(run.completed).tolist():
         cells = run.config(row)
         config = {p.name: cells.get(p.name) for p in space.active(dict.fromkeys(space.names) | cells)}
-        repeats[key(config)].append(Result(config, float(run.losses[row]), float(seconds[row])))
+        repeats[key(config)].append(StoredResult(config, float(run.losses[row]), float(seconds[row])))
     return [rows[0]._replace(loss=fmean(row.loss for row in rows)) for rows in repeats.values()]
 
 
-def _grid_size(space: Space, results: list[Result]) -> float:
+def _grid_size(space: Space, results: list[StoredResult]) -> float:
     """The number of configurations, summed over the branches that the table has."""
     parents = {parent for p in space for parent in p.when or ()}
     branches = {key({n: v for n, v in r.config.items() if n in parents}): r.config for r in results}

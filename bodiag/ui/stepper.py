@@ -82,10 +82,14 @@ def _model_step(replay: Replay, trial: int) -> None:
         modelled.sort(key=lambda name: (name not in parents, -replay.space[name].levels))  # the most telling first
         name = st.selectbox("Along", modelled, key="along", bind="query-params", width=360)
         show.chart(plot_model(replay, trial, name))
-    if any(prospect.hope is not None for prospect in step.prospects):
+    if any(estimate.optimistic_loss is not None for estimate in step.prospects):
         rows = [
-            [text.config(p.branch), p.trials, *(value if np.isfinite(value) else "–" for value in (p.best, p.hope))]
-            for p in sorted(step.prospects, key=lambda prospect: prospect.hope)[:8]
+            [
+                text.config(p.branch),
+                p.trials,
+                *(value if np.isfinite(value) else "–" for value in (p.best, p.optimistic_loss)),
+            ]
+            for p in sorted(step.prospects, key=lambda estimate: estimate.optimistic_loss)[:8]
         ]
         show.table(["Branch", "Trials so far", "Best loss", "Optimistic draw (the lowest wins)"], rows)
     if step.model:

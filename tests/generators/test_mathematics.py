@@ -10,10 +10,10 @@ from sklearn.neighbors import KernelDensity
 import bodiag
 from bodiag import Choice, Float, Space
 from bodiag.generators.acquisitions import ACQUISITIONS, per_second
-from bodiag.generators.forest import Forest
-from bodiag.generators.kernels import cross_validated
-from bodiag.generators.parzen import good_weights
 from bodiag.generators.transforms import TRANSFORMS
+from bodiag.models.forest import Forest
+from bodiag.models.kernels import cross_validated
+from bodiag.models.parzen import good_weights
 
 pytestmark = pytest.mark.filterwarnings("error")
 

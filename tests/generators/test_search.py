@@ -108,8 +108,8 @@ def test_an_explanation_is_the_real_choice_and_disturbs_nothing(name, options):
         assert all(score <= why.scores[why.chosen] or c in tried for c, score in zip(configs, why.scores, strict=True))
         if why.model:
             assert_allclose(why.model.score(why.candidates), why.scores, atol=1e-9)
-        if hopes := {p.hope: p.branch for p in reversed(why.prospects) if p.hope is not None}:
-            assert hopes[min(hopes)] == why.branch
+        if draws := {p.optimistic_loss: p.branch for p in reversed(why.prospects) if p.optimistic_loss is not None}:
+            assert draws[min(draws)] == why.branch
         tried.append(trial.config)
     assert 3 < sum(why.thompson for _, why in steps) < 50
 
@@ -170,7 +170,7 @@ def test_a_long_run_keeps_improving_on_a_model_of_bounded_size(name):
     steps = explained(Problem(SQUARE, bowl), name, 600)
     assert min(trial.value for trial, _ in steps) < 1e-9
     model = steps[-1][1].model
-    assert len(model.trials if name == "smac" else model.factors[0].trials) <= 200
+    assert len(model.trials if name == "smac" else model.pairs[0].trials) <= 200
 
 
 def test_a_long_run_restarts_to_find_a_narrower_basin_and_then_stays_in_it():

@@ -5,33 +5,44 @@ from typing import Any
 
 import numpy as np
 
-from bodiag.generators.adapters.common import Waiting, from_code, indexed, require, to_code
+from bodiag.generators.adapters.common import from_code, indexed, require, to_code
+from bodiag.generators.pending import Pending
 from bodiag.space import Choice, Config, Int, Parameter, Space
 
 
 class HyperoptTPE:
-    """`hyperopt.tpe.suggest` with its defaults. NaN is told as a trial with `STATUS_FAIL`."""
+    """The generator "hyperopt": `hyperopt.tpe.suggest` with its defaults.
+
+    Args:
+        space: The parameters to search.
+        seed: The same seed, told the same losses, asks for the same configurations.
+
+    Attributes:
+        history: hyperopt's `Trials`.
+    """
 
     def __init__(self, space: Space, seed: int) -> None:
         self._hyperopt = hyperopt = require("hyperopt", "hyperopt")
         self._domain = hyperopt.Domain(None, _graph(hyperopt, space))
         self.history = hyperopt.Trials()
         self._space, self._rng = space, np.random.default_rng(seed)
-        self._waiting: Waiting[dict[str, Any]] = Waiting()
+        self._pending: Pending[dict[str, Any]] = Pending(space)
 
     def ask(self) -> Config:
+        """The configuration that hyperopt suggests next."""
         ids, seed = self.history.new_trial_ids(1), int(self._rng.integers(2**31 - 1))
         self.history.insert_trial_docs(self._hyperopt.tpe.suggest(ids, self._domain, self.history, seed, verbose=False))
         self.history.refresh()
         record = self.history.trials[-1]
         drawn = record["misc"]["vals"]
         config = {p.name: from_code(p, _rounded(p, drawn[p.name][0])) for p in self._space if drawn[p.name]}
-        self._waiting.add(config, record)
+        self._pending.add(config, self._space.to_values([config])[0], record)
         return config
 
     def tell(self, config: Config, loss: float) -> None:
+        """Record the `loss` of a `config` that was asked for. NaN is told as a trial with `STATUS_FAIL`."""
         result = {"status": "fail"} if math.isnan(loss) else {"status": "ok", "loss": loss}
-        self._waiting.pop(config).update(state=self._hyperopt.JOB_STATE_DONE, result=result)
+        self._pending.take(config).update(state=self._hyperopt.JOB_STATE_DONE, result=result)
 
 
 def _rounded(p: Parameter, code: float) -> float:

@@ -10,13 +10,22 @@ import cloudpickle
 import numpy as np
 
 from bodiag.errors import InputError
-from bodiag.generators.adapters.common import Waiting, from_code, indexed, require
+from bodiag.generators.adapters.common import from_code, indexed, require
+from bodiag.generators.pending import Pending
 from bodiag.generators.registry import accepts
 from bodiag.space import Choice, Config, Int, Parameter, Space
 
 
 class OptunaStudy:
-    """An in-memory study that is driven by ask and tell. NaN is told as a failed trial, as `Study.optimize` does."""
+    """An in-memory study that is driven by ask and tell.
+
+    Args:
+        space: The parameters to suggest.
+        sampler: An Optuna sampler, already seeded.
+
+    Attributes:
+        study: Optuna's `Study`.
+    """
 
     def __init__(self, space: Space, sampler: Any) -> None:
         optuna = require("optuna", "optuna")
@@ -25,19 +34,21 @@ class OptunaStudy:
         self.study = optuna.create_study(sampler=sampler)
         optuna.logging.set_verbosity(verbosity)
         self._space, self._failed = space, optuna.trial.TrialState.FAIL
-        self._waiting: Waiting[Any] = Waiting()
+        self._pending: Pending[Any] = Pending(space)
 
     def ask(self) -> Config:
+        """The configuration of a new trial of the study."""
         trial = self.study.ask()
         config: Config = {}
         for p in self._space:
             if not p.when or p in self._space.active(config):
                 config[p.name] = from_code(p, _suggest(trial, p))
-        self._waiting.add(config, trial)
+        self._pending.add(config, self._space.to_values([config])[0], trial)
         return config
 
     def tell(self, config: Config, loss: float) -> None:
-        trial = self._waiting.pop(config)
+        """Finish the trial of `config` with this `loss`. NaN fails it, as in `Study.optimize`."""
+        trial = self._pending.take(config)
         if math.isnan(loss):
             self.study.tell(trial, state=self._failed)
         else:
@@ -53,14 +64,29 @@ def _suggest(trial: Any, p: Parameter) -> Any:
 
 
 class OptunaTPE(OptunaStudy):
-    """Optuna's default sampler. Options go to `TPESampler`."""
+    """The generator "optuna-tpe": Optuna's default sampler.
+
+    Args:
+        space: The parameters to search.
+        seed: The same seed, told the same losses, asks for the same configurations.
+        **options: Keywords for `optuna.samplers.TPESampler`.
+    """
 
     def __init__(self, space: Space, seed: int, **options: Any) -> None:
         super().__init__(space, _build(require("optuna", "optuna").samplers.TPESampler, seed, options))
 
 
 class OptunaCMAES(OptunaStudy):
-    """Optuna's CMA-ES, for spaces of numbers. Options go to `CmaEsSampler`."""
+    """The generator "optuna-cmaes": Optuna's CMA-ES.
+
+    Args:
+        space: The parameters to search.
+        seed: The same seed, told the same losses, asks for the same configurations.
+        **options: Keywords for `optuna.samplers.CmaEsSampler`.
+
+    Raises:
+        NotImplementedError: If the space has categories or conditions.
+    """
 
     def __init__(self, space: Space, seed: int, **options: Any) -> None:
         require("cmaes", "optuna")
@@ -82,10 +108,18 @@ class _Factory:
 
 
 def from_optuna(sampler: Any, **options: Any) -> _Factory:
-    """A generator, for use wherever a class is, made of an Optuna sampler.
+    """Make a generator of an Optuna sampler, OptunaHub's included.
 
-    `sampler` is a sampler's class, which gets `options` and the run's `seed`; a function from a seed to a sampler;
-    or a sampler, of which each run gets a copy with freshly seeded random generators.
+    Args:
+        sampler: A sampler's class, which gets `options` and the run's `seed`; a function from a seed to a sampler; or a
+            sampler, of which each run gets a copy with freshly seeded random generators.
+        **options: Keywords for the class or the function. A finished sampler takes none.
+
+    Returns:
+        A callable to use wherever a generator's class is: in `optimize`, `compare` and `check`.
+
+    Raises:
+        InputError: If `sampler` is none of the three.
 
     >>> import optuna
     >>> from_optuna(optuna.samplers.TPESampler, n_startup_trials=20).__name__

@@ -8,14 +8,21 @@ from typing import Any
 
 import numpy as np
 
-from bodiag.generators.adapters.common import Waiting, from_code, indexed, require, to_code
+from bodiag.generators.adapters.common import from_code, indexed, require, to_code
+from bodiag.generators.pending import Pending
 from bodiag.space import Choice, Config, Int, Parameter, Space
 
 
 class SMAC3:
-    """`HyperparameterOptimizationFacade` with its defaults, on a deterministic scenario of `trials` trials.
+    """The generator "smac3": `HyperparameterOptimizationFacade` with its defaults, on a deterministic scenario.
 
-    NaN is told as a crashed trial at the scenario's crash cost, as SMAC3's own runner does.
+    Args:
+        space: The parameters to search.
+        seed: The same seed, told the same losses, asks for the same configurations.
+        trials: The run's length, by which SMAC3 sizes its initial design.
+
+    Attributes:
+        facade: SMAC3's own object.
     """
 
     def __init__(self, space: Space, seed: int, trials: int = 100) -> None:
@@ -34,19 +41,21 @@ class SMAC3:
         self._space, self._rng = space, np.random.default_rng(seed)
         self._records = smac.runhistory
         self._exhausted = (StopIteration, smac.main.exceptions.ConfigurationSpaceExhaustedException)
-        self._waiting: Waiting[Any] = Waiting()
+        self._pending: Pending[Any] = Pending(space)
 
     def ask(self) -> Config:
+        """The configuration that SMAC3 asks for next; a random one once it finds nothing new."""
         try:
             info = self.facade.ask()
             config = {p.name: from_code(p, info.config[p.name]) for p in self._space if p.name in info.config}
         except self._exhausted:  # SMAC3 stops when it finds nothing new, but a run has a fixed length
-            info, config = None, self._space.sample(self._rng, 1)[0]
-        self._waiting.add(config, info)
+            info, config = False, self._space.sample(self._rng, 1)[0]
+        self._pending.add(config, self._space.to_values([config])[0], info)
         return config
 
     def tell(self, config: Config, loss: float) -> None:
-        if (info := self._waiting.pop(config)) is None:
+        """Record the `loss` of `config`. NaN is a crash at the scenario's crash cost, as in SMAC3's own runner."""
+        if not (info := self._pending.take(config)):
             return
         if math.isfinite(loss):
             value = self._records.TrialValue(loss)

@@ -1,4 +1,4 @@
-"""SMAC's surrogate: a small forest that gives a mean and a spread."""
+"""A small regression forest that gives a mean and a spread, as SMAC's surrogate does."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,9 +10,17 @@ SPLITTERS = {"ET": "random", "RF": "best"}
 
 
 class Forest:
-    """Fully grown trees, each on its own bootstrap sample of unit rows.
+    """Fully grown trees, each on its own bootstrap sample.
 
     These are bare scikit-learn trees with validation off: its forests spend many times longer on checks than on trees.
+
+    Args:
+        rows: The trials as rows of the unit cube, NaN where a parameter is inactive.
+        targets: A finite number for each, to predict.
+        state: The source of the samples and the splits.
+        kind: "ET" for extra trees, or "RF" for a random forest.
+        size: How many trees.
+        min_variance: A floor under both parts of the variance, in the targets' squared unit.
     """
 
     def __init__(
@@ -34,7 +42,7 @@ class Forest:
         self._first_nodes = np.cumsum([0, *(tree.node_count for tree in self._trees[:-1])])[:, None]
 
     def predict(self, rows: Array) -> tuple[Array, Array]:
-        """μ, the average of the trees' means, and σ, where σ² = their variance + the mean variance within leaves."""
+        """At unit `rows`: μ, the mean of the trees' means, and σ, where σ² = their variance + that within leaves."""
         inputs = _features(rows)
         leaves = np.array([tree.apply(inputs) for tree in self._trees]) + self._first_nodes
         means = self._means[leaves]

@@ -1,25 +1,48 @@
 """Kernel densities over a group of parameters, and the rules that set their bandwidths."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 from scipy.linalg.lapack import dpotrf, dtrtri
 
-from bodiag.generators.branches import Group
-from bodiag.generators.cube import reflect
-from bodiag.space import Array
+from bodiag.space import Array, Space, reflect
 
 BANDWIDTH_FLOOR = 0.01
 _NEVER = 1e-100  # a chance of 0 that still has a logarithm
 
 
+class ParameterGroup:
+    """Parameters that are active together, and so can share a density.
+
+    Args:
+        space: The whole space.
+        columns: The parameters' places in it.
+        optional: Whether some trials lack them.
+
+    Attributes:
+        columns: The same places, with the numbers first and then the categories.
+        numeric: How many are numbers.
+        levels: How many values each can take.
+    """
+
+    def __init__(self, space: Space, columns: Sequence[int], optional: bool) -> None:
+        self.columns = np.array(sorted(columns, key=lambda j: bool(space.categorical[j])))
+        self.numeric = len(columns) - int(space.categorical[self.columns].sum())
+        self.levels = space.levels[self.columns]
+        self.optional = optional  # whether some trials of the branch lack them
+
+
 class Kernel:
     """A Gaussian over a group's numbers, times an Aitchison–Aitken kernel for each of its categories.
 
-    `covariance` is the Gaussian's. `switch` is, per category, the chance of a value other than the centre's.
+    Args:
+        group: The parameters.
+        covariance: The Gaussian's, in the unit cube.
+        switch: For each category, the chance of a value other than the centre's.
     """
 
-    def __init__(self, group: Group, covariance: Array, switch: list[float]) -> None:
+    def __init__(self, group: ParameterGroup, covariance: Array, switch: list[float]) -> None:
         self._numeric, self._levels = group.numeric, group.levels[group.numeric :]
         self._switch = switch
         self._root = self._whiten = covariance
@@ -39,12 +62,12 @@ class Kernel:
         return np.concatenate([np.linalg.norm(self._root, axis=0), self._switch])
 
     def log_mixtures(self, points: Array, centres: Array, weights: Array, floor: float) -> Array:
-        """ln(floor + Σ weight · kernel) at each point; a row of the result for each row of `weights`."""
+        """ln(`floor` + Σ weight · kernel) at `points`, for kernels at `centres`; a row for each row of `weights`."""
         n = self._numeric
         a, b = points[:, :n].dot(self._whiten), centres[:, :n].dot(self._whiten)
         logs = b.dot(a.T)
-        logs -= 0.5 * np.vecdot(b, b)[:, None]
-        logs -= 0.5 * np.vecdot(a, a)
+        logs -= 0.5 * (b[:, None] @ b[:, :, None])[:, 0]  # each row's squared length
+        logs -= 0.5 * (a[:, None] @ a[:, :, None]).ravel()
         for j, penalty in enumerate(self._penalties, n):
             logs -= penalty * (np.abs(centres[:, j, None] - points[:, j]) > 1e-9)
         totals = weights.dot(np.exp(np.maximum(logs, -600.0, out=logs), out=logs))  # underflow is slow
@@ -54,28 +77,43 @@ class Kernel:
     def draw(
         self, numbers: Array, categories: Array | None, rng: np.random.Generator, count: int, stretch: float
     ) -> Array:
-        """Draws from the kernel, reflected into the cube. Its centre is one row, or a row for each draw."""
+        """Draw from the kernel, reflecting into the cube.
+
+        Args:
+            numbers: The centre's numbers: one row, or a row for each draw.
+            categories: Its categories, a row for each draw; None if the group has none.
+            rng: The source of the draws.
+            count: How many.
+            stretch: What to multiply the numbers' bandwidths by.
+        """
         drawn = rng.normal(0, stretch, (count, self._numeric)).dot(self._root)
         drawn = reflect(drawn + numbers)
         if categories is None:
             return drawn
         # One draw decides both whether to switch and, if so, by how many levels to move on.
-        luck = rng.random(categories.shape) / self._switch
-        shifts = np.ceil(luck * (self._levels - 1)) * (luck < 1)
+        uniform = rng.random(categories.shape) / self._switch
+        shifts = np.ceil(uniform * (self._levels - 1)) * (uniform < 1)
         return np.concatenate([drawn, (categories + shifts / self._levels) % 1.0], axis=1)
 
 
-def diagonal_kernel(group: Group, bandwidths: Array, smooth: bool = True) -> Kernel:
-    """One bandwidth per parameter. Unless `smooth`, categories keep their plain frequencies."""
+def diagonal_kernel(group: ParameterGroup, bandwidths: Array, smooth: bool = True) -> Kernel:
+    """A kernel with one of `bandwidths` for each parameter of `group`. Unless `smooth`, categories never switch."""
     n = group.numeric
     switch = (bandwidths[n:] * smooth).clip(_NEVER, 1 - 1 / group.levels[n:])  # no wider than uniform
     return Kernel(group, np.diag(bandwidths[:n] ** 2), switch.tolist())
 
 
-def spread_kernel(group: Group, ranked: Array, good: int, trials: int, smooth: bool) -> Kernel:
-    """A kernel shaped like the cloud of the best points, which come first: it follows a valley and narrows with it.
+def spread_kernel(group: ParameterGroup, ranked: Array, good: int, trials: int, smooth: bool) -> Kernel:
+    """A kernel shaped like the cloud of the best points: it follows a valley and narrows with it.
 
     The constants were fitted on the benchmark's families of random problems, then rounded.
+
+    Args:
+        group: The parameters.
+        ranked: The trials' unit values of them, best first.
+        good: How many of those count as good.
+        trials: How many trials there were before any thinning.
+        smooth: Whether categories may switch.
     """
     n, levels = group.numeric, group.levels.tolist()
     size, age = min(max(n, 1), 10), min(trials / 50, 3)
@@ -85,18 +123,25 @@ def spread_kernel(group: Group, ranked: Array, good: int, trials: int, smooth: b
     covariance = offsets.T.dot(offsets)
     variances = covariance.diagonal().tolist()
     scale = (0.52 * (size / 4) ** -0.3 * age**-0.45) ** 2 / len(cloud)
-    doubt = n / (len(cloud) + n)  # few points give poor correlations
-    covariance *= scale * (1 - doubt)
+    shrinkage = n / (len(cloud) + n)  # few points give poor correlations
+    covariance *= scale * (1 - shrinkage)
     # No parameter may freeze early, fall far behind the others, or lose sight of its neighbouring levels.
     least = (1.6 * (trials / size + 1) ** -1.8 + 1e-6) ** 2 + 0.05 * scale * sum(variances) / max(n, 1)
-    extra = [scale * doubt * v + least + (0.55 / k) ** 2 for v, k in zip(variances, levels, strict=False)]
+    extra = [scale * shrinkage * v + least + (0.55 / k) ** 2 for v, k in zip(variances, levels, strict=False)]
     covariance.flat[:: n + 1] += extra
     chance = min(0.35 * age**-0.25, 3 / max(len(levels) - n, 1)) if smooth else _NEVER
     return Kernel(group, covariance, [chance * (1 - 1 / k) for k in levels[n:]])
 
 
-def rule_kernel(group: Group, points: Array, method: str | float, smooth: bool) -> Kernel:
-    """A kernel with one bandwidth per parameter, from `bw_method`. Categories are measured as their indexes."""
+def rule_kernel(group: ParameterGroup, points: Array, method: str | float, smooth: bool) -> Kernel:
+    """A kernel with one bandwidth for each parameter. Categories are measured as their indexes.
+
+    Args:
+        group: The parameters.
+        points: The unit values that the density is of.
+        method: "scott", "silverman", "cv", or the bandwidth itself.
+        smooth: Whether categories may switch.
+    """
     count, n = len(points), group.numeric
     deviations = points.std(axis=0)
     deviations[n:] *= group.levels[n:]
@@ -113,7 +158,7 @@ def rule_kernel(group: Group, points: Array, method: str | float, smooth: bool) 
 
 
 def cross_validated(values: Array) -> float:
-    """The bandwidth with the best three-fold likelihood among 100 values sᵗ, for t from −1 to 1.
+    """The bandwidth that gives `values` the best three-fold likelihood, among 100 powers sᵗ for t from −1 to 1.
 
     That grid is centred on 1 and never falls below s, the standard deviation, so the result is always wide.
     """
