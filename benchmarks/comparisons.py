@@ -7,7 +7,7 @@ generators' whole pools give the true probability of improvement, which the inte
 import numpy as np
 
 import bodiag
-from bodiag.experiments.statistics import ALPHA, rank_test
+from bodiag.stats import ALPHA, rank_test
 
 POOL, REPEATS, TRIALS = 500, 10_000, 50
 PROBLEMS = ("digits", "two-wells")  # many ties, and none

@@ -28,11 +28,11 @@ with st.container(horizontal=True):
 settings = problem, seed, acq_func, incumbent
 outcomes = jobs.compute("Running SMAC", settings, lambda *hooks: run_transforms(*settings, *hooks), shared=True)
 if outcomes:
-    judged = {transform_name(transform): outcome.diagnosis for transform, outcome in outcomes.items()}
+    judged = {transform_name(transform): found for transform, (found, _) in outcomes.items()}
     show.chart(plot_histories(judged, "The runs that result"))
     show.cards((f"{name}: correct?", *answers(diagnosis)[1][1:]) for name, diagnosis in judged.items())
 
-    replays = {transform: outcome.replay for transform, outcome in outcomes.items()}
+    replays = {transform: replay for transform, (_, replay) in outcomes.items()}
     first = next(iter(replays.values()))
     with st.container(horizontal=True):
         warmup = int((first.run.phases == "warmup").sum())

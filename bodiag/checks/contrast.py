@@ -2,8 +2,6 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
-from math import ceil, comb
 from statistics import median
 
 import numpy as np
@@ -12,25 +10,12 @@ from bodiag import text
 from bodiag.checks.design import ALPHA, Conclusion, Steps, typical
 from bodiag.checks.experiment import Experiment, Trace
 from bodiag.checks.results import Evidence, Status
+from bodiag.stats import rank_test
 
 #: The experiment with a given number; numbers differ in their seed and optimum.
 Series = Callable[[int], Experiment]
 #: Runs with the change, and without it, at each look. Fewer than 5 against 7 can never reach ALPHA.
 LOOKS = ((1, 0), (3, 0), (5, 7), (8, 9))
-
-
-def rank_test(lower: Sequence[float], higher: Sequence[float]) -> float:
-    """The chance that `lower` ranks this low if both samples come from one distribution (exact Mann-Whitney)."""
-    inversions = sum((a > b) + (a == b) / 2 for a in lower for b in higher)
-    return _orderings(ceil(inversions), len(lower), len(higher)) / comb(len(lower) + len(higher), len(lower))
-
-
-@cache
-def _orderings(most: int, m: int, n: int) -> int:
-    """How many ways to interleave m and n values have at most `most` inversions. scipy.stats takes 1 s to import."""
-    if most < 0 or not m or not n:
-        return int(most >= 0)
-    return _orderings(most - n, m - 1, n) + _orderings(most, m, n - 1)
 
 
 @dataclass(frozen=True)
@@ -88,7 +73,7 @@ def contrast(changed: Series, control: Series, scale: Scale) -> Steps[Contrast]:
         if control_count:
             controls = yield [control(number) for number in range(control_count)]
             control_scores = [scale.measure(trace) for trace in controls]
-            p_value = rank_test(scores, control_scores)
+            p_value = rank_test(scores, control_scores).p_lower
             if p_value <= ALPHA and median(control_scores) >= scale.bars[1]:
                 return Contrast("fail", scale, traces, controls, p_value)
     return Contrast("warn", scale, traces, controls, p_value)

@@ -1,7 +1,5 @@
 """Runs experiments on all cores, each core in a worker process that can be lost and replaced."""
 
-import io
-import marshal
 import os
 import pickle
 import signal
@@ -13,34 +11,19 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryFile
-from types import CodeType
 from typing import Any
-
-import cloudpickle
 
 from bodiag.checks.experiment import USUAL_HASH_SEED, Experiment, Fault, Trace
 from bodiag.errors import InputError
 from bodiag.generators.registry import GeneratorLike, generator_name
+from bodiag.processes import ONE_THREAD, Cancelled, pickled
 from bodiag.trials import Trial
 
 _INSIDE = "BODIAG_CHECK_WORKER"
-_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 _START = (
     "import os, sys; sys.path.insert(0, sys.argv.pop()); from bodiag.checks.worker import main; main(); os._exit(0)"
 )
-_PICKLING = threading.Lock()
 _LOST = (EOFError, OSError, ValueError, pickle.UnpicklingError)
-
-
-class Cancelled(Exception):
-    pass
-
-
-class _Pickler(cloudpickle.Pickler):
-    def reducer_override(self, part: Any) -> Any:
-        if isinstance(part, CodeType):  # cloudpickle would drop the file's name, which tracebacks need
-            return marshal.loads, (marshal.dumps(part),)
-        return super().reducer_override(part)
 
 
 class _Worker:
@@ -51,7 +34,7 @@ class _Worker:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._log,
-            env=os.environ | _ONE_THREAD | {"PYTHONHASHSEED": str(hash_seed), _INSIDE: "1"},
+            env=os.environ | ONE_THREAD | {"PYTHONHASHSEED": str(hash_seed), _INSIDE: "1"},
             start_new_session=True,  # a group of its own, so that its children end with it
         )
 
@@ -101,8 +84,8 @@ class WorkerPool:
     ) -> None:
         if _INSIDE in os.environ:
             raise InputError("its module calls bodiag.check on import; put that under `if __name__ == '__main__':`")
-        self._subject, self._timeout, self._tick = (generator, dict(options)), timeout, tick
-        self._by_value: set[str] = set()
+        self._name, self._tick = generator_name(generator), tick
+        self._greeting = sys.path, timeout, pickled((generator, dict(options)), self._name)
         self._threads = ThreadPoolExecutor(jobs, "bodiag-check")
         self._lock, self._closed = threading.Lock(), False
         self._workers: set[_Worker] = set()
@@ -156,41 +139,15 @@ class WorkerPool:
         worker.close()
 
     def _start(self, hash_seed: int) -> _Worker:
-        """A worker that holds the optimiser. A module that it cannot import is sent along by value."""
-        by_value = set(self._by_value)
-        subject = self._pickled(by_value)
         with self._lock:
             if self._closed:
                 raise Cancelled
             self._workers.add(worker := _Worker(hash_seed))
         try:
-            worker.send((sys.path, self._timeout, subject))
-            trouble = worker.receive()
+            worker.send(self._greeting)
+            error = worker.receive()
         except _LOST:
-            trouble = None, worker.cause_of_death("On import").message
-        if trouble is None:
-            return worker
-        self._retire(worker)
-        missing, reason = trouble
-        modules = {name for name in list(sys.modules) if name == missing or name.startswith(f"{missing}.")}
-        if modules <= by_value:
-            raise InputError(f"{generator_name(self._subject[0])} cannot be loaded in another process ({reason}).")
-        self._by_value |= modules
-        return self._start(hash_seed)
-
-    def _pickled(self, by_value: set[str]) -> bytes:
-        with _PICKLING:  # cloudpickle's registry is global
-            modules = [sys.modules[name] for name in by_value - cloudpickle.list_registry_pickle_by_value()]
-            try:
-                for module in modules:
-                    cloudpickle.register_pickle_by_value(module)
-                _Pickler(pickled := io.BytesIO()).dump(self._subject)
-                return pickled.getvalue()
-            except Exception as error:
-                raise InputError(
-                    f"{generator_name(self._subject[0])} cannot be sent to another process ({error}). "
-                    "Define it in a module that can be imported, or open files and locks in its __init__."
-                ) from error
-            finally:
-                for module in modules:
-                    cloudpickle.unregister_pickle_by_value(module)
+            error = worker.cause_of_death("On import").message
+        if error:
+            raise InputError(f"{self._name} cannot be loaded in another process ({error}).")
+        return worker

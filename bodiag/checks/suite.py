@@ -7,13 +7,14 @@ from typing import Any
 from bodiag.checks.design import Conclusion, Design, Steps, SupportQuery
 from bodiag.checks.experiment import Experiment, Trace
 from bodiag.checks.faults import conclude_from_fault
-from bodiag.checks.pool import Cancelled, WorkerPool
+from bodiag.checks.pool import WorkerPool
 from bodiag.checks.registry import CHECKS
 from bodiag.checks.reproduce import script
 from bodiag.checks.results import CheckReport, CheckResult
 from bodiag.checks.worker import REHEARSAL
 from bodiag.errors import InputError, whole_number
 from bodiag.generators.registry import GeneratorLike, generator_name, refuse_reserved, settings_of
+from bodiag.processes import Cancelled
 from bodiag.space import is_number
 
 MAX_TRIALS = 8_000

@@ -104,7 +104,7 @@ def main() -> None:
     try:
         generator, options = pickle.loads(subject)
     except BaseException as error:
-        send((getattr(error, "name", None), f"{type(error).__name__}: {error}"))
+        send(f"{type(error).__name__}: {error}")
         return
     faulthandler.cancel_dump_traceback_later()
     send(None)

@@ -61,6 +61,8 @@ def command(
         terminal.print_json(comparison.to_dict())
     else:
         _print(comparison)
+    for note in comparison.reuse_notes:
+        terminal.say(note, stderr=as_json)
     if csv:
         write_whole(csv, [to_csv(comparison)])
         terminal.say(f"Wrote {csv}", stderr=True)
@@ -101,8 +103,8 @@ def _fresh(
     reading = {name: flags.pop(name, None) for name in ("target", "direction", "objective", "parameters", "study")}
     has_files = not set(problems) <= set(PROBLEMS)
     tasks = [bodiag.problem(name, **({} if has_files and name in PROBLEMS else reading)) for name in problems]
-    entrants = [(terminal.load_generator(name), options) for name, options in map(parse_generator, generators)]
-    return bodiag.compare(tasks, entrants, **flags)
+    kinds = [(terminal.load_generator(name), options) for name, options in map(parse_generator, generators)]
+    return bodiag.compare(tasks, kinds, **flags)
 
 
 def _print(comparison: Comparison) -> None:

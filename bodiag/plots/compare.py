@@ -9,10 +9,10 @@ import plotly.graph_objects as go
 
 from bodiag import text
 from bodiag.experiments.comparison.results import Comparison, ProblemResult, RunResult
-from bodiag.experiments.statistics import ALIKE_WITHIN
 from bodiag.plots.axes import LossAxis
 from bodiag.plots.theme import BAD, GOOD, MODEL, NEUTRAL, PALETTE, TARGET, WARN, Chart, colours, fade, figure, label
 from bodiag.space import Array
+from bodiag.stats import ALIKE_WITHIN
 
 _GENERATOR_COLOURS = (MODEL, PALETTE[4], *PALETTE[6:], *PALETTE[:4])  # the first four are the choices'
 _VERDICTS = (

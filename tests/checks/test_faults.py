@@ -4,13 +4,11 @@ import json
 
 import numpy as np
 import pytest
-from scipy.stats import mannwhitneyu
 
 from benchmarks import checks_families as families
 from benchmarks import checks_faults, checks_fresh
 from benchmarks.checks import check_here
 from bodiag.checks import CHECKS, MAX_TRIALS, Bowl
-from bodiag.checks.contrast import rank_test
 from bodiag.checks.design import SQUARE
 from bodiag.plots.checks import check_charts
 
@@ -90,14 +88,6 @@ def test_random_search_only_fails_to_converge():
 def test_checks_on_spaces_that_it_declines_are_skipped():
     report = check_here(families.Compass, 0)
     assert {result.name for result in report.checks if result.status == "skipped"} == {"coverage", "wrong-branch"}
-
-
-def test_rank_test_agrees_with_scipy():
-    rng = np.random.default_rng(0)
-    for m, n in [(1, 1), (5, 7), (8, 9), (6, 30)]:
-        lower, higher = rng.normal(size=m), rng.normal(1, size=n)
-        expected = mannwhitneyu(lower, higher, alternative="less", method="exact").pvalue
-        assert rank_test(list(lower), list(higher)) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("at", [(0.5, 0.5), (0.3, 0.7), (0.04, 0.96), (0.0, 1.0)])

@@ -2,6 +2,7 @@ import csv
 import io
 import json
 import math
+from functools import partial
 
 import numpy as np
 import pytest
@@ -9,8 +10,8 @@ import pytest
 import bodiag
 from bodiag import InputError, Problem
 from bodiag.experiments.comparison.tables import generators_table, to_csv
-from bodiag.experiments.parallel import Cancelled
 from bodiag.plots.compare import comparison_charts
+from bodiag.processes import Cancelled
 from bodiag.report.comparison import comparison_report
 from bodiag.settings import parse_generator
 from tests.experiments.helpers import BOWL, SPACE, Sampler
@@ -29,25 +30,25 @@ def test_a_clear_winner_is_named_with_its_margin_and_certainty():
     assert all(
         words in result.headline for words in ("95% interval", "corrected for 3 comparisons", "median best loss")
     )
-    assert result.problems[0].standing("far").summary.endswith("loses to random search.")
+    assert result.problems[0].generator("far").summary.endswith("loses to random search.")
     exact = 2 / math.comb(20, 10)
     assert min(pair.p_value for pair in result.pairs) == pytest.approx(3 * exact)
 
 
 def test_figures_agree_with_the_runs_that_optimize_gives():
-    board = compare(["tpe n_samples=4"], seeds=[3, 8, 5], trials=30).problems[0]
+    part = compare(["tpe n_samples=4"], seeds=[3, 8, 5], trials=30).problems[0]
     tpe, random = (
         np.array([bodiag.optimize(BOWL, kind, 30, seed, **options).values for seed in (3, 8, 5)])
         for kind, options in (("tpe", {"n_samples": 4}), ("random", {}))
     )
-    standing, so_far = board.standing("tpe n_samples=4"), np.minimum.accumulate(tpe, axis=1)
-    assert [seed.best for seed in standing.seeds] == tpe.min(axis=1).tolist()
-    assert standing.curve.median == pytest.approx(np.median(so_far, axis=0))
-    assert standing.curve.high == pytest.approx(np.quantile(so_far, 0.75, axis=0))
+    found, so_far = part.generator("tpe n_samples=4"), np.minimum.accumulate(tpe, axis=1)
+    assert [seed.best for seed in found.seeds] == tpe.min(axis=1).tolist()
+    assert found.curve.median == pytest.approx(np.median(so_far, axis=0))
+    assert found.curve.high == pytest.approx(np.quantile(so_far, 0.75, axis=0))
     target = np.median(random.min(axis=1))
     waits = [int(np.argmax(row <= target)) + 1 if row[-1] <= target else None for row in so_far]
-    assert [seed.trials_to_match for seed in standing.seeds] == waits
-    assert 0 < standing.timing["generator_seconds_per_trial"] < standing.timing["seconds_per_trial"]
+    assert [seed.trials_to_match for seed in found.seeds] == waits
+    assert 0 < found.timing["generator_seconds_per_trial"] < found.timing["seconds_per_trial"]
 
 
 def test_two_leaders_share_the_win_and_the_open_question_is_stated():
@@ -80,7 +81,7 @@ def test_ties_everywhere_are_alike_only_with_enough_seeds():
 def test_several_problems_are_pooled_by_rank_and_shown_apart():
     huge = Problem(SPACE, lambda config: 1e9 * abs(config["x"] - 0.75), name="bowl")
     result = compare({"near": NEAR}, [BOWL, huge])
-    assert [board.problem for board in result.problems] == ["bowl", "bowl (2)"]
+    assert [part.problem for part in result.problems] == ["bowl", "bowl (2)"]
     assert [(b.pairs[0].first, b.pairs[0].verdict) for b in result.problems] == [
         ("near", "better"),
         ("random", "better"),
@@ -92,24 +93,24 @@ def test_several_problems_are_pooled_by_rank_and_shown_apart():
 def test_runs_with_no_result_rank_last_and_still_export():
     half = Problem(SPACE, lambda config: math.sqrt(-config["x"]))
     result = compare({"lost": FAR}, half, trials=20)
-    lost = result.problems[0].standing("lost")
+    lost = result.problems[0].generator("lost")
     assert (result.winner, lost.best, lost.trials_to_match) == ("random", None, None)
     assert "has no result in 10 of 10" in lost.summary
     json.dumps(result.to_dict(), allow_nan=False)
-    assert generators_table(result, result.problems[0]).rows[1][:2] == ["lost", "–"]
+    assert generators_table(result, result.problems[0])[1][1][:2] == ["lost", "–"]
     endings = comparison_charts(result, result.problems[0])[1]
     assert list(endings.figure.data[0].marker.symbol).count("x") == 10
 
 
 def test_charts_show_the_results_figures():
     result = compare({"near": NEAR})
-    board = result.problems[0]
-    regret, endings, verdicts, improvement = (chart.figure for chart in comparison_charts(result, board))
+    part = result.problems[0]
+    regret, endings, verdicts, improvement = (chart.figure for chart in comparison_charts(result, part))
     assert next(t for t in regret.data if t.name == "near").customdata.tolist() == list(
-        board.standing("near").curve.median
+        part.generator("near").curve.median
     )
     assert sum(len(trace.x) for trace in endings.data) == sum(sum(bar.x) for bar in verdicts.data) == 20
-    assert improvement.data[0].x.tolist() == [board.pairs[0].probability]
+    assert improvement.data[0].x.tolist() == [part.pairs[0].probability]
 
 
 def test_labels_stay_text_in_the_report_and_the_csv():
@@ -156,3 +157,9 @@ def test_bad_input_names_its_cause(arguments, message):
 @pytest.mark.parametrize("words", ["m.py:C a=1 b=[1, 2]", "m.py:C,a=1,b=[1,2]", " m.py:C, a = 1,  b=[1, 2],"])
 def test_options_follow_a_generator_after_spaces_or_commas(words):
     assert parse_generator(words) == ("m.py:C", {"a": 1, "b": [1, 2]})
+
+
+@pytest.mark.parametrize("call", [partial(bodiag.optimize, BOWL, "tpe"), partial(bodiag.check, "tpe")])
+def test_the_library_refuses_an_option_named_space(call):
+    with pytest.raises(InputError, match="space is not an option"):
+        call(space=1)

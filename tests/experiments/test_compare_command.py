@@ -1,4 +1,8 @@
 import json
+import os
+import resource
+import subprocess
+import sys
 
 import pytest
 from click.testing import CliRunner
@@ -61,3 +65,26 @@ def test_bad_input_exits_with_2_and_a_way_out(folder, arguments, words):
     result = command(*arguments)
     assert (result.exit_code, result.stdout) == (2, "") and words in result.stderr
     assert (folder / "mine.csv").read_text() == "x,loss\n"
+
+
+@pytest.mark.parametrize("flag", ["--csv", "--html"])
+def test_a_failed_write_leaves_the_old_file(folder, flag):
+    command(*QUICK, flag, "old")
+    before = (folder / "old").read_bytes()
+    done = subprocess.run(
+        [sys.executable, "-m", "bodiag", "compare", *QUICK, flag, "old"],
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (600, 600)),
+        env=os.environ | {"PYTHONDONTWRITEBYTECODE": "1"},
+        capture_output=True,
+        text=True,
+    )
+    assert (done.returncode, (folder / "old").read_bytes()) == (2, before) and "old file is as it was" in done.stderr
+
+
+@pytest.mark.parametrize("name", ["space", "kind", "self", "seed", "trials", "generator", "cancel"])
+@pytest.mark.parametrize(
+    "words", [["run", "--set", "{}=1"], ["check", "tpe", "--set", "{}=1"], ["compare", "--generator", "tpe {}=1"]]
+)
+def test_every_command_refuses_an_option_name_that_bodiag_uses(words, name):
+    result = CliRunner().invoke(main, [word.format(name) for word in words])
+    assert result.exit_code == 2 and f"{name} is not an option of a generator" in result.stderr

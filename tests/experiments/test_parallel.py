@@ -1,6 +1,5 @@
 """Workers, clusters, and a folder that keeps runs through every kind of stop."""
 
-import errno
 import json
 import os
 import signal
@@ -16,8 +15,9 @@ import pytest
 
 import bodiag
 from bodiag import InputError, Problem
-from bodiag.experiments.parallel import Cancelled, run_tasks
-from tests.experiments.helpers import BOWL, SPACE, Sampler, without_timing
+from bodiag.experiments.parallel import run_tasks
+from bodiag.processes import Cancelled
+from tests.experiments.helpers import SPACE, Sampler, without_timing
 
 MINE = """
 import os, time, numpy as np
@@ -149,18 +149,23 @@ def test_a_stopped_command_keeps_its_runs_and_goes_on_from_them(folder, stop):
     before, finished = len(started()), len(kept(folder))
     assert finished < 6
     result_of(start("--jobs", "1", "--out", "out", nap=0.4))
-    assert len(started()) - before == 6 - finished
+    assert len(started()) - before == 6 - finished + 1  # and one repeat
 
 
-def test_kept_runs_are_reused_until_the_code_changes(folder):
+def test_kept_runs_are_reused_until_a_file_that_the_generator_reads_changes(folder):
+    (folder / "scale.py").write_text("SCALE = int(open('scale.txt').read())")
+    (folder / "scale.txt").write_text("7")
     first = result_of(start("--out", "out"))
     (folder / "mine.py").write_text(f"# A comment changes nothing.\n{MINE}")
     kept(folder)[0].write_text(kept(folder)[0].read_text()[:900])
-    assert result_of(start("--out", "out")) == first
-    assert len(started()) == 7
-    (folder / "scale.py").write_text("SCALE = 8\n")
-    assert result_of(start("--out", "out")) != first
-    assert len(started()) == 13
+    out, errors = start("--out", "out").communicate()
+    assert without_timing(json.loads(out)) == first and json.loads(out)["timing"]["reused"] == 11
+    assert "Reused 11 of 12 runs from out." in errors
+    assert len(started()) == 6 + 1 + 1  # one repeat, and the run that was cut short
+    (folder / "scale.txt").write_text("8")
+    out, errors = start("--out", "out").communicate()
+    assert without_timing(json.loads(out)) == result_of(start()) != first
+    assert "Reused 6 of 12" in errors and "it now proposes other trials" in errors
 
 
 def test_a_script_s_own_classes_reach_workers(folder):
@@ -173,46 +178,6 @@ assert one == two
     (folder / "script.py").write_text(script)
     subprocess.run([sys.executable, "script.py"], check=True, capture_output=True)
     assert started()[0] not in started()[3:]
-
-
-def shifted(shift):
-    return Problem(SPACE, lambda config: abs(config["x"] - shift))
-
-
-@pytest.mark.parametrize(
-    "change", [{"trials": 6}, {"generators": {"mine": (Sampler, {"low": 0})}}, {"problem": shifted(0.5)}]
-)
-def test_a_changed_setting_never_gets_stale_runs(tmp_path, change):
-    usual = {"problem": shifted(0), "generators": {"mine": Sampler}, "seeds": 2, "trials": 5, "jobs": 1}
-    bodiag.compare(**usual, out=tmp_path)
-    kept, fresh = (bodiag.compare(**usual | change, out=out).to_dict() for out in (tmp_path, None))
-    assert without_timing(kept) == without_timing(fresh)
-
-
-def test_a_changed_table_is_another_problem_and_an_unchanged_one_is_not(tmp_path):
-    def runs_reused(best):
-        (tmp_path / "table.csv").write_text(f"x,loss\n1,{best}\n2,0.5\n3,0.7\n")
-        seen = []
-        bodiag.compare(tmp_path / "table.csv", "tpe", 2, 5, out=tmp_path, progress=lambda done, _: seen.append(done))
-        return seen[0]
-
-    assert [runs_reused(0.1), runs_reused(0.1), runs_reused(0.2)] == [0, 4, 0]
-
-
-def test_a_full_disk_is_named_and_leaves_only_whole_runs(tmp_path, monkeypatch):
-    write, room = Path.write_bytes, iter(range(7))
-
-    def filling(path, data):
-        if next(room, None) is None:
-            write(path, data[:40])
-            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
-        return write(path, data)
-
-    monkeypatch.setattr(Path, "write_bytes", filling)
-    with pytest.raises(InputError, match=r"No space left on device\. 3 of 8 runs are kept"):
-        bodiag.compare(BOWL, [Sampler], 4, 5, jobs=1, out=tmp_path)
-    assert [len(bodiag.load(file)) for file in tmp_path.rglob("*.jsonl")] == [5, 5, 5]
-    assert not list(tmp_path.rglob("*.part"))
 
 
 def nap(seconds, poll):
@@ -233,7 +198,7 @@ def test_workers_join_only_when_enough_work_is_left():
 
 def test_what_cannot_be_sent_or_keeps_crashing_is_explained():
     lock = threading.Lock()
-    with pytest.raises(InputError, match="cannot be sent to workers"):
+    with pytest.raises(InputError, match="cannot be sent to another process"):
         bodiag.compare(Problem(SPACE, lambda config: lock.locked()), [Sampler], 2, 2, jobs=2)
     with pytest.raises(InputError, match="died twice"):
         run_tasks([(lambda code, poll: os._exit(code), 1)], print, jobs=2)
@@ -243,11 +208,34 @@ def test_what_cannot_be_sent_or_keeps_crashing_is_explained():
         run_tasks([], print, jobs=2, scheduler="tcp://127.0.0.1:1")
 
 
-def test_cancelling_leaves_no_worker_or_thread_behind():
-    threads, seen = set(threading.enumerate()), []
+def test_cancelling_stops_busy_workers_and_leaves_no_thread_behind():
+    threads, seen, load = set(threading.enumerate()), [], bytes(10**6)
+    tasks = [(lambda seconds, poll: load and nap(seconds, poll), 600 * bool(i)) for i in range(20)]
     with pytest.raises(Cancelled):
-        run_tasks(
-            [(lambda load, poll: nap(0.2, poll), bytes(10**6))] * 20, lambda *_: seen.append(_), 2, None, seen.__len__
-        )
+        run_tasks(tasks, lambda index, pid: seen.append(pid), 2, None, seen.__len__)
     wait_until(lambda: set(threading.enumerate()) <= threads)
-    assert len(seen) < 20 and not any(psutil.pid_exists(pid) for _, pid in seen)
+    assert len(seen) == 1 and not psutil.pid_exists(seen[0])
+
+
+def test_overlapping_calls_limit_threads_and_leave_the_limits_as_they_were():
+    script = """
+import threading, numpy
+from threadpoolctl import threadpool_info
+from bodiag.experiments.parallel import run_tasks
+
+def limit():
+    return threadpool_info()[0]["num_threads"]
+
+def first_task(*ignored):
+    second.start()
+    inside.wait()
+    return limit()
+
+inside, first_done, seen, before = threading.Event(), threading.Event(), {}, limit()
+second = threading.Thread(target=run_tasks, args=([(lambda *_: (inside.set(), first_done.wait()), 0)], print, 1))
+run_tasks([(first_task, 0)], seen.__setitem__, jobs=1)
+first_done.set()
+second.join()
+assert (seen, limit()) == ({0: 1}, before)
+"""
+    subprocess.run([sys.executable, "-c", script], env=os.environ | {"OPENBLAS_NUM_THREADS": "2"}, check=True)

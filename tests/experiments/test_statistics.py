@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from bodiag.experiments.statistics import holm, majority_p_value, mean_interval, quantiles, rank_test
+from bodiag.stats import holm, majority_p_value, mean_interval, quantiles, rank_test
 
 
 @pytest.mark.parametrize(("m", "n"), [(1, 1), (3, 9), (10, 10), (20, 14)])
@@ -79,3 +79,13 @@ def test_small_pieces_against_worked_values():
     values = np.array([1.0, 4, 2, 8])
     assert mean_interval(values, 0.9) == pytest.approx(tuple(stats.ttest_1samp(values, 0).confidence_interval(0.9)))
     assert quantiles(np.array([np.inf, 1, 3, np.inf, 2]), [0.125, 0.5, 0.6, 1]).tolist() == [1.5, 3, np.inf, np.inf]
+
+
+@pytest.mark.parametrize(("m", "n"), [(1, 1), (5, 7), (9, 4), (6, 30), (700, 600)])
+def test_the_one_sided_test_is_scipys(m, n):
+    rng = np.random.default_rng(0)
+    a, b = rng.normal(size=m), rng.normal(2 / m**0.5, size=n)
+    for one, other in ((a, b), (b, a)):
+        assert rank_test(one, other).p_lower == pytest.approx(
+            stats.mannwhitneyu(one, other, alternative="less", method="exact" if m < 50 else "asymptotic").pvalue
+        )

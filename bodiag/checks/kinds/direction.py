@@ -6,10 +6,11 @@ exploits shows that in its late trials, and one that goes on exploring in its be
 
 from statistics import median
 
-from bodiag.checks.contrast import gain_evidence, rank_test, times
+from bodiag.checks.contrast import gain_evidence, times
 from bodiag.checks.design import ALPHA, PILOTS, Conclusion, Design, Steps, typical
 from bodiag.checks.experiment import Trace
 from bodiag.checks.results import Evidence
+from bodiag.stats import rank_test
 
 _TOLD, _NEGATED = "told the loss", "told 2 − loss"
 
@@ -30,14 +31,15 @@ def examine(design: Design) -> Steps[Conclusion]:
         negated = yield [design.ordinary(number).but(scale=-1.0, shift=2.0) for number in range(negated_count)]
         other_percentiles, other_gains = [percentile(trace) for trace in negated], [trace.gain for trace in negated]
         if repelled and median(other_percentiles) > median(percentiles) + 0.1:
-            p_value = rank_test(percentiles, other_percentiles)
+            p_value = rank_test(percentiles, other_percentiles).p_lower
             evidence = _evidence({_TOLD: percentiles, _NEGATED: other_percentiles})
             seen = (
                 f"Its late trials beat {median(percentiles):.0%} of random ones (median of {count} runs). "
                 f"When it was told the negated loss, they beat {median(other_percentiles):.0%}."
             )
         elif median(other_gains) > 4:
-            p_value, evidence = rank_test(gains, other_gains), gain_evidence({_TOLD: gains, _NEGATED: other_gains})
+            p_value = rank_test(gains, other_gains).p_lower
+            evidence = gain_evidence({_TOLD: gains, _NEGATED: other_gains})
             seen = (
                 f"Its gain over random search was {times(gains)} (median of {count} runs). "
                 f"When it was told the negated loss, it was {times(other_gains)}."

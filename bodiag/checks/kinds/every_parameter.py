@@ -9,12 +9,12 @@ from statistics import median
 import numpy as np
 from numpy.typing import NDArray
 
-from bodiag.checks.contrast import rank_test
 from bodiag.checks.design import ALPHA, Conclusion, Design, Steps
 from bodiag.checks.experiment import Experiment, Trace
 from bodiag.checks.landscapes import Bowl
 from bodiag.checks.results import Evidence
 from bodiag.space import Choice, Float, Int, Space
+from bodiag.stats import rank_test
 
 FOLLOWS = 0.45
 PAIRS = (1, 2, 4, 6)
@@ -48,7 +48,7 @@ def examine(design: Design) -> Steps[Conclusion]:
         if not early:
             name, *others = suspects
             followers = [score for values in scores.values() if median(values) >= 0.6 * best for score in values]
-            p_value = rank_test(scores[name], followers)
+            p_value = rank_test(scores[name], followers).p_lower
             # Any of the parameters might come last by chance, unless this one never followed at all.
             defect = p_value * (1 if max(scores[name]) < 0.3 else len(scores)) <= ALPHA
             if defect and space[name].levels == np.inf:

@@ -49,23 +49,23 @@ def compare_runs(
     """
     if not isinstance(groups, Mapping) or len(groups) < 2:
         raise InputError("A comparison needs two or more labelled groups, such as mine=mine-*.csv and random=rs-*.csv.")
-    runs, copies = _without_copies(_read(groups, reading))
+    runs = _each(_read(groups, reading), lambda run: _one_objective(run, reading.get("objective")))
+    runs, copies = _without_copies(runs)
     if baseline is not None and baseline not in runs:
         raise unknown("group", baseline, runs)
     runs, notes = _at_top_budget(_on_one_problem(runs, optimum))
     every = [run for group in runs.values() for run in group]
-    best = best_of(every)
     length, runs, more = _at_one_length(runs, trials)
     notes += copies + more + _caveats(runs)
+    timed = {label: [TimedRun(run, {}) for run in group] for label, group in runs.items()}
+    problem, best = next((run.problem for run in every if run.problem), None), best_of(every)
     if best[0].optimum is None:
         notes.append(
             f"No optimum is known. The best result, {text.number(best[1].value)} in {best[0].name}, "
             "can show a run wrong but never right."
         )
-    played = {label: [TimedRun(run, {}) for run in group] for label, group in runs.items()}
-    problem = next((run.problem for run in every if run.problem), None)
-    field = ProblemRuns(problem, every[0].objective, length, played, best)
-    return score([field], baseline or _random_search(runs), notes, jobs, cancel)
+    part = ProblemRuns(problem, every[0].objective, length, timed, best)
+    return score([part], baseline or _random_search(runs), notes, jobs, cancel)
 
 
 def _read(groups: Mapping[str, Any], reading: Mapping[str, Any]) -> Groups:
@@ -131,6 +131,13 @@ def _each(groups: Groups, change: Callable[[Run], Run]) -> Groups:
     return {label: [change(run) for run in group] for label, group in groups.items()}
 
 
+def _one_objective(run: Run, name: str | None) -> Run:
+    """A run that was given as an object has not been through `load`, so its objective is picked here."""
+    if name is None and len(run.objectives) > 1:
+        raise formats.Ambiguous("objective", f"{run.name} has several objectives, and one is compared.", run.objectives)
+    return run.select(str(name)) if len(run.objectives) > 1 or name in run.other_objectives else run
+
+
 def _without_copies(groups: Groups) -> tuple[Groups, list[str]]:
     """Ten runs of one seed are no more evidence than one."""
     kept = {label: list({trials_digest(run): run for run in group}.values()) for label, group in groups.items()}
@@ -166,7 +173,8 @@ def _at_top_budget(groups: Groups) -> tuple[Groups, list[str]]:
     """Results count only at the highest budget of any run: below it, a trial stands as stopped early."""
 
     def highest(run: Run) -> float:
-        return -math.inf if run.budgets is None else float(np.fmax.reduce(run.budgets[run.completed], initial=-np.inf))
+        usable = run.completed & run.feasible
+        return -math.inf if run.budgets is None else float(np.fmax.reduce(run.budgets[usable], initial=-np.inf))
 
     top = max(highest(run) for group in groups.values() for run in group)
     short = {label: sum(-math.inf < highest(run) < top for run in group) for label, group in groups.items()}

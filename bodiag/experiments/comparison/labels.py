@@ -1,12 +1,12 @@
 """The generators in a comparison, each with its options and a label of its own."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from typing import Any
 
 from bodiag.engine import optimize
 from bodiag.errors import InputError
-from bodiag.generators.registry import GeneratorLike, generator_name, refuse_reserved
+from bodiag.generators.registry import GeneratorLike, generator_name, refuse_reserved, settings_of
 from bodiag.settings import format_settings, parse_generator
 from bodiag.text import distinct
 
@@ -19,11 +19,7 @@ GeneratorSpec = GeneratorLike | tuple[GeneratorLike, Mapping[str, Any]]
 class LabelledGenerator:
     label: str
     kind: GeneratorLike
-    options: Mapping[str, Any] = field(default_factory=dict)
-
-    @property
-    def is_baseline(self) -> bool:
-        return self.kind == BASELINE
+    options: Mapping[str, Any]
 
     @property
     def shown_options(self) -> dict[str, Any]:
@@ -35,22 +31,19 @@ def label_generators(generators: Iterable[GeneratorSpec] | Mapping[str, Generato
     if isinstance(generators, str) or not isinstance(generators, Iterable) or _is_pair(generators):
         generators = [generators]  # type: ignore[list-item]
     given = generators.items() if isinstance(generators, Mapping) else ((None, each) for each in generators)
-    entrants = [_entrant(label, each) for label, each in given]
-    if not any(entrant.is_baseline for entrant in entrants):
-        entrants.append(LabelledGenerator(BASELINE, BASELINE))
-    if len(entrants) < 2:
+    found = [_labelled(label, each) for label, each in given]
+    if all(each.kind != BASELINE for each in found):
+        found.append(LabelledGenerator(BASELINE, BASELINE, {}))
+    if len(found) < 2:
         raise InputError("Name at least one generator to compare with random search, such as tpe.")
-    labels = distinct([entrant.label for entrant in entrants])
-    return [
-        LabelledGenerator(label, entrant.kind, entrant.options) for label, entrant in zip(labels, entrants, strict=True)
-    ]
+    return [replace(each, label=label) for each, label in zip(found, distinct(g.label for g in found), strict=True)]
 
 
 def _is_pair(given: object) -> bool:
     return isinstance(given, tuple | list) and len(given) == 2 and isinstance(given[1], Mapping)
 
 
-def _entrant(label: str | None, given: Any) -> LabelledGenerator:
+def _labelled(label: str | None, given: Any) -> LabelledGenerator:
     kind, options = given if _is_pair(given) else (given, {})
     if isinstance(kind, str):
         kind, written = parse_generator(kind)
@@ -60,20 +53,17 @@ def _entrant(label: str | None, given: Any) -> LabelledGenerator:
             f"A generator is a name, a class, or a pair such as ('tpe', {{'n_samples': 500}}), not {kind!r}."
         )
     refuse_reserved(options, optimize)
+    settings_of(kind, **options)  # a mistyped option should not wait for its turn
     automatic = " ".join([generator_name(kind), *format_settings(_shown(options))])
     return LabelledGenerator(automatic if label is None else str(label), kind, dict(options))
 
 
-def _shown(options: Mapping[str, Any]) -> dict[str, Any]:
+def _shown(value: Any) -> Any:
     """Functions and objects go by name: their own text holds an address, which differs from process to process."""
-
-    def shown(value: Any) -> Any:
-        if isinstance(value, Mapping):
-            return {str(key): shown(item) for key, item in value.items()}
-        if isinstance(value, list | tuple):
-            return [shown(item) for item in value]
-        if hasattr(value, "tolist"):
-            return value.tolist()
-        return value if isinstance(value, str | int | float | None) else generator_name(value)
-
-    return shown(options)  # type: ignore[no-any-return, unused-ignore]
+    if isinstance(value, Mapping):
+        return {str(key): _shown(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_shown(item) for item in value]
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    return value if isinstance(value, str | int | float | None) else generator_name(value)

@@ -6,39 +6,37 @@ from itertools import combinations, islice
 from typing import NamedTuple
 
 from bodiag.experiments.comparison.results import Pair, between
-from bodiag.experiments.statistics import ALPHA, RankTest, holm, rank_test
+from bodiag.stats import ALPHA, RankTest, holm, rank_test
 
 
-class Entry(NamedTuple):
+class Sample(NamedTuple):
     """One generator on one problem, seed by seed."""
 
     losses: Sequence[float]  # the final best; infinite for a run with no result
     digests: Sequence[bytes]  # of its trials
 
 
-#: The problems that are tested together, each with its entries by label.
-Pool = Sequence[Mapping[str, Entry]]
-
-
-def judge_pairs(pools: Sequence[Pool]) -> list[tuple[Pair, ...]]:
-    """Each pool's pairs, corrected for the number of pairs in all the pools."""
-    duels = list(combinations(pools[0][0], 2))
-    cases = [(pool, one, other) for pool in pools for one, other in duels]
-    tests = [rank_test(*([entries[label].losses for entries in pool] for label in duel)) for pool, *duel in cases]
+def judge_pairs(families: Sequence[Sequence[Mapping[str, Sample]]]) -> list[tuple[Pair, ...]]:
+    """Each family's pairs, corrected for the number of pairs in all the families."""
+    names = list(combinations(families[0][0], 2))
+    cases = [(family, one, other) for family in families for one, other in names]
+    tests = [rank_test(*([samples[label].losses for samples in family] for label in both)) for family, *both in cases]
     pairs = (
         _pair(*case, test, p_value, len(cases))
         for case, test, p_value in zip(cases, tests, holm([test.p_value for test in tests]), strict=True)
     )
-    return [tuple(islice(pairs, len(duels))) for _ in pools]
+    return [tuple(islice(pairs, len(names))) for _ in families]
 
 
-def _pair(pool: Pool, first: str, second: str, test: RankTest, p_value: float, comparisons: int) -> Pair:
+def _pair(
+    family: Sequence[Mapping[str, Sample]], first: str, second: str, test: RankTest, p_value: float, comparisons: int
+) -> Pair:
     if test.probability < 0.5:
         first, second, test = second, first, dataclasses.replace(test, probability=1 - test.probability)
     figures = first, second, round(test.probability, 12), test.interval(), p_value
     if p_value <= ALPHA:
         return Pair(*figures, "better", None)
-    if all(entries[first].digests == entries[second].digests for entries in pool):
+    if all(samples[first].digests == samples[second].digests for samples in family):
         return Pair(*figures, "identical", None)
     if test.alike:
         return Pair(*figures, "alike", None)

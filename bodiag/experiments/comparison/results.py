@@ -115,7 +115,7 @@ class ProblemResult(Record):
         return "best known result" if self.optimum is None else "optimum"
 
     def generator(self, label: str) -> GeneratorResult:
-        return next(standing for standing in self.generators if standing.label == label)
+        return next(result for result in self.generators if result.label == label)
 
     standing = generator
 
@@ -131,14 +131,16 @@ class Comparison:
     pairs: tuple[Pair, ...]  # over all the problems
     problems: tuple[ProblemResult, ...]
     notes: tuple[str, ...]
-    runs: Mapping[tuple[str | None, str], tuple[Run, ...]] = field(default_factory=dict)  # by problem and label
+    runs: Mapping[tuple[str | None, str], tuple[Run, ...]] = field(default_factory=dict)
+    reused: int = 0
+    reuse_notes: tuple[str, ...] = ()
 
     def __repr__(self) -> str:
         return f"<Comparison: {self.headline}>"
 
     def __str__(self) -> str:
-        summaries = (standing.summary for board in self.problems for standing in board.generators)
-        return "\n".join([self.headline, *summaries, *self.notes])
+        summaries = (result.summary for part in self.problems for result in part.generators)
+        return "\n".join([self.headline, *summaries, *self.notes, *self.reuse_notes])
 
     @property
     def decided(self) -> bool:
@@ -147,20 +149,21 @@ class Comparison:
 
     @property
     def labels(self) -> list[str]:
-        return [standing.label for standing in self.problems[0].generators]
+        return [result.label for result in self.problems[0].generators]
 
     def diagnosis(self, label: str, index: int = 0, problem: str | None = None) -> Diagnosis:
         """The full diagnosis of one run, by its place among the seeds of `label`."""
-        boards = {board.problem: board for board in self.problems}
-        if problem is not None and problem not in boards:
-            raise unknown("problem", problem, map(str, boards))
+        parts = {part.problem: part for part in self.problems}
+        if problem is not None and problem not in parts:
+            raise unknown("problem", problem, map(str, parts))
         if label not in self.labels:
             raise unknown("generator", label, self.labels)
-        board = boards.get(problem, self.problems[0])
-        best_known = board.best_known if board.optimum is None else None
-        return diagnose(self.runs[board.problem, label][index], best_known=best_known)
+        part = parts.get(problem, self.problems[0])
+        best_known = part.best_known if part.optimum is None else None
+        return diagnose(self.runs[part.problem, label][index], best_known=best_known)
 
     def to_dict(self) -> dict[str, Any]:
         """Plain JSON values. Everything outside the keys named `timing` is reproducible."""
         names = ("headline", "winner", "baseline", "ranking", "pairs", "problems", "notes")
-        return {name: plain(getattr(self, name)) for name in names}
+        timing = {"reused": self.reused, "notes": list(self.reuse_notes)}
+        return {name: plain(getattr(self, name)) for name in names} | {"timing": timing}

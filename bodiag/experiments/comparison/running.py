@@ -2,22 +2,28 @@
 
 import dataclasses
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from os import PathLike
 
 from bodiag import problems, text
 from bodiag.errors import InputError, whole_number
-from bodiag.experiments.comparison.labels import GeneratorSpec, label_generators
+from bodiag.experiments.comparison.labels import BASELINE, GeneratorSpec, label_generators
 from bodiag.experiments.comparison.results import Comparison
 from bodiag.experiments.comparison.runs import RunPlan, TimedRun
 from bodiag.experiments.comparison.scoring import ProblemRuns, best_of, score, trials_digest
-from bodiag.experiments.parallel import Cancelled, run_tasks
-from bodiag.generators import settings_of
+from bodiag.experiments.comparison.store import Repeat, Store, repeat
+from bodiag.experiments.parallel import run_tasks
 from bodiag.problems import Problem
+from bodiag.processes import Cancelled
 from bodiag.text import distinct
 from bodiag.trials import MAX_TRIALS
 
 ProblemLike = Problem | str | PathLike[str]
 MAX_SEEDS, MAX_TOTAL_TRIALS = 10_000, 50_000_000
+_CHANGES = {
+    "generator": "it now proposes other trials, so it has changed or does not draw from its seed alone",
+    "objective": "the objective now gives other results",
+}
 
 
 def compare(
@@ -42,26 +48,51 @@ def compare(
     >>> compare("sphere", ["tpe"], seeds=8, trials=60).winner
     'tpe'
     """
-    entrants, numbers = label_generators(generators), _seeds(seeds)
-    for entrant in entrants:
-        settings_of(entrant.kind, **entrant.options)  # a mistyped option should not wait for its turn
-    tasks = _problems(problem)
+    labelled, numbers, chosen = label_generators(generators), _seeds(seeds), _problems(problem)
     trials = whole_number("trials", trials, 1, MAX_TRIALS)
-    matches = [RunPlan(task, entrant, trials) for task in tasks for entrant in entrants]
-    if (total := len(matches) * len(numbers) * trials) > MAX_TOTAL_TRIALS:
+    plans = [RunPlan(each, generator, trials) for each in chosen for generator in labelled]
+    if (total := len(plans) * len(numbers) * trials) > MAX_TOTAL_TRIALS:
         raise InputError(f"That is {total:,} trials in all, and the limit is {MAX_TOTAL_TRIALS:,}. Ask for fewer.")
-    results = iter(_play(matches, numbers, jobs, scheduler, out, progress, cancel))
-    fields = []
-    for task in tasks:
-        played = {entrant.label: next(results) for entrant in entrants}
-        best = best_of([each.run for group in played.values() for each in group])
-        fields.append(ProblemRuns(task.name, task.measure, trials, played, best))
+    do, report = partial(run_tasks, jobs=jobs, scheduler=scheduler, cancel=cancel), progress or (lambda *counts: None)
+    stores = [] if out is None else [Store(out, plan) for plan in plans]
+    reuse_notes = _test_stores(stores, plans, do)
+    # Seed by seed, so that a faulty generator shows at once and a stopped comparison leaves complete seeds.
+    wanted = [(i, seed) for seed in numbers for i in range(len(plans))]
+    done = {(i, seed): stores[i].runs[seed] for i, seed in wanted if stores and seed in stores[i].runs}
+    missing, reused = [key for key in wanted if key not in done], len(done)
+
+    def arrived(index: int, timed: TimedRun) -> None:
+        i, seed = missing[index]
+        if stores:
+            stores[i].write(seed, timed)
+        done[i, seed] = timed
+        report(len(done), len(wanted))
+
+    report(reused, len(wanted))
+    try:
+        do([(plans[i], seed) for i, seed in missing], arrived)
+    except (KeyboardInterrupt, InputError, Cancelled) as stop:
+        if stores and done:
+            kept = f"{len(done)} of {text.count(len(wanted), 'run')} are kept in {out}; a repeat goes on from there."
+            if isinstance(stop, InputError):
+                raise InputError(f"{stop} {kept}") from stop
+            stop.add_note(kept)
+        raise
+    rows = ([done[i, seed] for seed in numbers] for i in range(len(plans)))
+    parts = []
+    for task in chosen:
+        groups = {each.label: next(rows) for each in labelled}
+        best = best_of([timed.run for group in groups.values() for timed in group])
+        parts.append(ProblemRuns(task.name, task.measure, trials, groups, best))
     notes = [
         f"{label} gives the same run on every seed, so its result may be one seed's luck. Does it use its seed?"
-        for label, group in fields[0].played.items()
+        for label, group in parts[0].groups.items()
         if len(group) > 1 == len({trials_digest(each.run) for each in group})
     ]
-    return score(fields, next(entrant.label for entrant in entrants if entrant.is_baseline), notes, jobs, cancel)
+    if stores:
+        reuse_notes.insert(0, f"Reused {reused:,} of {text.count(len(wanted), 'run')} from {out}.")
+    result = score(parts, next(each.label for each in labelled if each.kind == BASELINE), notes, jobs, cancel)
+    return dataclasses.replace(result, reused=reused, reuse_notes=tuple(reuse_notes))
 
 
 def _problems(given: ProblemLike | Sequence[ProblemLike]) -> list[Problem]:
@@ -81,42 +112,14 @@ def _seeds(seeds: int | Iterable[int]) -> list[int]:
     return numbers
 
 
-def _play(
-    matches: Sequence[RunPlan],
-    seeds: Sequence[int],
-    jobs: int | None,
-    scheduler: str | None,
-    out: str | PathLike[str] | None,
-    progress: Callable[[int, int], object] | None,
-    cancel: Callable[[], bool] | None,
-) -> list[list[TimedRun]]:
-    """Each match's runs, in the order of `seeds`."""
-    # Seed by seed, so that a faulty generator shows at once and a stopped comparison leaves complete seeds.
-    wanted = [(m, seed) for seed in seeds for m in range(len(matches))]
-    stores, done = [], {}
-    if out is not None:
-        from bodiag.experiments.comparison.store import stores_for
-
-        stores = stores_for(out, matches)
-        done = {(m, seed): kept for m, seed in wanted if (kept := stores[m].read(seed))}
-    missing = [key for key in wanted if key not in done]
-    report = progress or (lambda done, total: None)
-
-    def arrived(index: int, played: TimedRun) -> None:
-        m, seed = missing[index]
-        if stores:
-            stores[m].write(seed, played)
-        done[m, seed] = played
-        report(len(done), len(wanted))
-
-    report(len(done), len(wanted))
-    try:
-        run_tasks([(matches[m], seed) for m, seed in missing], arrived, jobs, scheduler, cancel)
-    except (KeyboardInterrupt, InputError, Cancelled) as stop:
-        if out is not None and done:
-            kept_in = f"{len(done)} of {text.count(len(wanted), 'run')} are kept in {out}; a repeat goes on from there."
-            if isinstance(stop, InputError):
-                raise InputError(f"{stop} {kept_in}") from stop
-            stop.add_note(kept_in)
-        raise
-    return [[done[m, seed] for seed in seeds] for m in range(len(matches))]
+def _test_stores(stores: Sequence[Store], plans: Sequence[RunPlan], do: Callable[..., None]) -> list[str]:
+    """Set aside the runs that do not repeat, and say why. Repeats run where new runs will."""
+    filled, found, notes = [i for i, store in enumerate(stores) if store.runs], dict[int, Repeat](), []
+    do([(partial(repeat, plans[i]), stores[i].sample()) for i in filled], found.__setitem__)
+    for index, i in enumerate(filled):
+        which, change = f"{plans[i].generator.label} on {plans[i].problem.name}", found[index]
+        if change == "noisy":
+            notes.append(f"The objective of {plans[i].problem.name} is noisy, so a small change to it would go unseen.")
+        elif change != "same":
+            notes.append(f"The saved runs of {which} were moved to {stores[i].set_aside()}: {_CHANGES[change]}.")
+    return list(dict.fromkeys(notes))

@@ -1,4 +1,4 @@
-"""One run of a comparison, as a worker does it: played, timed and judged."""
+"""One run of a comparison, as a worker does it: made, timed and judged."""
 
 import dataclasses
 from collections.abc import Callable, Mapping
@@ -12,9 +12,9 @@ from bodiag.diagnostics.results import Answer, Best
 from bodiag.engine import optimize
 from bodiag.errors import InputError, crashed
 from bodiag.experiments.comparison.labels import LabelledGenerator
+from bodiag.experiments.parallel import Poll
 from bodiag.problems import Problem
 from bodiag.run import Run
-from bodiag.space import Config
 
 
 @dataclass(frozen=True)
@@ -30,14 +30,18 @@ class DiagnosisSummary:
     findings: tuple[str, ...]
 
 
-@dataclass(frozen=True)
+@dataclass
 class TimedRun:
     run: Run
-    timing: Mapping[str, float]  # seconds a trial; empty for a file, which does not say
-    judgement: DiagnosisSummary | None = None
+    timing: Mapping[str, float]
+    verdicts: DiagnosisSummary | None = None
+
+    @property
+    def objective_seconds(self) -> float:
+        return len(self.run) * (self.timing["seconds_per_trial"] - self.timing["generator_seconds_per_trial"])
 
 
-def judge(case: tuple[Run, float | None], poll: Callable[[], None] | None = None) -> DiagnosisSummary:
+def judge(case: tuple[Run, float | None], poll: Poll | None = None) -> DiagnosisSummary:
     """Diagnose a run against a best known value."""
     run, best_known = case
     found = diagnose(run, best_known=best_known)
@@ -53,33 +57,30 @@ def judge(case: tuple[Run, float | None], poll: Callable[[], None] | None = None
 
 
 class _Timed:
-    """A function that adds up the time spent in it."""
+    """A function that adds up the time spent in it, and has the signature of the one that it wraps."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
-        self.function, self.seconds = function, 0.0
+        self.__wrapped__, self.seconds = function, 0.0
 
-    def __call__(self, *arguments: Any) -> Any:
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
         started = perf_counter()
         try:
-            return self.function(*arguments)
+            return self.__wrapped__(*arguments, **keywords)
         finally:
             self.seconds += perf_counter() - started
 
 
 @dataclass(frozen=True)
 class RunPlan:
-    """A generator on a problem. Calling it plays one seed."""
-
     problem: Problem
-    entrant: LabelledGenerator
+    generator: LabelledGenerator
     trials: int
 
-    def __call__(self, seed: int, poll: Callable[[], None]) -> TimedRun:
-        objective, metrics, waiting = _Timed(self.problem.objective), _Timed(self._metrics), _Timed(poll)
-        problem = dataclasses.replace(self.problem, objective=objective, metrics=metrics)
-        play = _Timed(self._play)
-        run = play(problem, seed, waiting)
-        whole = play.seconds - metrics.seconds - waiting.seconds
+    def __call__(self, seed: int, poll: Poll) -> TimedRun:
+        objective, metrics = _Timed(self.problem.objective), _Timed(self.problem.metrics or (lambda config: {}))
+        timed_run, polling = _Timed(self.run), _Timed(poll)
+        run = timed_run(dataclasses.replace(self.problem, objective=objective, metrics=metrics), seed, polling)
+        whole = timed_run.seconds - metrics.seconds - polling.seconds
         timing = {
             "seconds_per_trial": whole / len(run),
             "generator_seconds_per_trial": (whole - objective.seconds) / len(run),
@@ -87,11 +88,8 @@ class RunPlan:
         # Without an optimum, the verdict must wait for the best result of all the runs.
         return TimedRun(run, timing, None if run.optimum is None else judge((run, None)))
 
-    def _metrics(self, config: Config) -> Mapping[str, float]:
-        return self.problem.metrics(config) if self.problem.metrics else {}
-
-    def _play(self, problem: Problem, seed: int, poll: Callable[[], None]) -> Run:
-        entrant, interruptions = self.entrant, []
+    def run(self, problem: Problem, seed: int, poll: Poll) -> Run:
+        generator, interruptions = self.generator, []
 
         def between_trials(done: int, total: int) -> None:
             try:
@@ -101,10 +99,10 @@ class RunPlan:
                 raise
 
         try:
-            run = optimize(problem, entrant.kind, self.trials, seed, progress=between_trials, **entrant.options)
+            run = optimize(problem, generator.kind, self.trials, seed, progress=between_trials, **generator.options)
         except (Exception, SystemExit) as error:
             if interruptions or isinstance(error, InputError):
                 raise
-            raise crashed(f"{entrant.label} on {problem.name} with seed {seed}", error) from error
-        name = f"{entrant.label} on {problem.name}, seed {seed}"
-        return dataclasses.replace(run, name=name, options=entrant.shown_options)
+            raise crashed(f"{generator.label} on {problem.name} with seed {seed}", error) from error
+        name = f"{generator.label} on {problem.name}, seed {seed}"
+        return dataclasses.replace(run, name=name, options=generator.shown_options)

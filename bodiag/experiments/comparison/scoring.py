@@ -1,12 +1,10 @@
 """From judged runs to a comparison."""
 
-import dataclasses
 import hashlib
 import math
-from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from statistics import median_high
+from dataclasses import dataclass, replace
+from statistics import median_high, mode
 
 import numpy as np
 
@@ -16,38 +14,24 @@ from bodiag.diagnostics.analysis import find_best
 from bodiag.diagnostics.encoding import encode_run
 from bodiag.errors import InputError
 from bodiag.experiments.comparison import sentences
-from bodiag.experiments.comparison.pairs import Entry, judge_pairs, rank
+from bodiag.experiments.comparison.pairs import Sample, judge_pairs, rank
 from bodiag.experiments.comparison.results import Comparison, Curve, GeneratorResult, ProblemResult, RunResult
-from bodiag.experiments.comparison.runs import DiagnosisSummary, TimedRun, judge
+from bodiag.experiments.comparison.runs import TimedRun, judge
 from bodiag.experiments.parallel import run_tasks
-from bodiag.experiments.statistics import quantiles
 from bodiag.run import Run
 from bodiag.space import Array
+from bodiag.stats import quantiles
 
 _CURVE_POINTS = 200
 
 
 @dataclass(frozen=True)
 class ProblemRuns:
-    """The runs on one problem, by label. They share a direction and an optimum."""
-
     problem: str | None
     objective: str
     trials: int
-    played: Mapping[str, Sequence[TimedRun]]
-    best: tuple[Run, Best]  # the best known result, with its run
-
-    @property
-    def sign(self) -> float:
-        return self.best[0].sign
-
-    @property
-    def optimum(self) -> float | None:
-        return self.best[0].optimum
-
-    @property
-    def best_known(self) -> float:
-        return self.best[1].value
+    groups: Mapping[str, Sequence[TimedRun]]
+    best: tuple[Run, Best]
 
 
 def best_of(runs: Sequence[Run]) -> tuple[Run, Best]:
@@ -56,40 +40,43 @@ def best_of(runs: Sequence[Run]) -> tuple[Run, Best]:
     if not scored:
         reason = next((f" The first says: {error}" for run in runs for error in run.errors.values()), "")
         where = f" on {runs[0].problem}" if runs[0].problem else ""
-        raise InputError(f"No trial of any run{where} completed, so there is nothing to compare.{reason}")
+        what = "is feasible" if any(run.completed.any() for run in runs) else "completed"
+        raise InputError(f"No trial of any run{where} {what}, so there is nothing to compare.{reason}")
     return min(scored, key=lambda pair: pair[0].sign * pair[1].value)
 
 
 def score(
-    fields: Sequence[ProblemRuns],
+    parts: Sequence[ProblemRuns],
     baseline: str | None,
     notes: Sequence[str] = (),
     jobs: int | None = None,
     cancel: Callable[[], bool] | None = None,
 ) -> Comparison:
-    """Judge the runs that are not judged yet, test every pair, and put the outcome in words."""
-    judged = _judgements(fields, jobs, cancel)
-    boards = [_scoreboard(field, judgements, baseline) for field, judgements in zip(fields, judged, strict=True)]
-    entries = [_entries(field, board) for field, board in zip(fields, boards, strict=True)]
-    [pairs] = judge_pairs([entries])
-    for i, apart in enumerate(judge_pairs([[each] for each in entries]) if len(boards) > 1 else [pairs]):
-        board = dataclasses.replace(boards[i], pairs=apart)
-        where = f"On {board.problem}, " if len(boards) > 1 else ""
-        told = [dataclasses.replace(s, summary=where + sentences.summary(s, board, baseline)) for s in board.generators]
-        boards[i] = dataclasses.replace(board, generators=tuple(told))
-    ranking, winner = rank(list(fields[0].played), pairs)
-    runs = {(f.problem, label): tuple(p.run for p in played) for f in fields for label, played in f.played.items()}
-    headline = sentences.headline(ranking, pairs, boards, baseline)
-    return Comparison(headline, winner, baseline, ranking, pairs, tuple(boards), tuple(notes), runs)
+    known = [part.best[1].value if part.best[0].optimum is None else None for part in parts]
+    todo = [(t, v) for p, v in zip(parts, known, strict=True) for g in p.groups.values() for t in g if not t.verdicts]
+    tasks = [(judge, (timed.run, best_known)) for timed, best_known in todo]
+    run_tasks(tasks, lambda i, found: setattr(todo[i][0], "verdicts", found), 1 if jobs == 1 else None, cancel=cancel)
+    results = [_problem_result(part, baseline) for part in parts]
+    samples = [_samples(part, result) for part, result in zip(parts, results, strict=True)]
+    [pairs] = judge_pairs([samples])
+    for i, apart in enumerate(judge_pairs([[each] for each in samples]) if len(parts) > 1 else [pairs]):
+        result = replace(results[i], pairs=apart)
+        where = f"On {result.problem}, " if len(parts) > 1 else ""
+        told = [replace(g, summary=where + sentences.summary(g, result, baseline)) for g in result.generators]
+        results[i] = replace(result, generators=tuple(told))
+    ranking, winner = rank(list(parts[0].groups), pairs)
+    runs = {(p.problem, label): tuple(t.run for t in group) for p in parts for label, group in p.groups.items()}
+    headline = sentences.headline(ranking, pairs, results, baseline)
+    return Comparison(headline, winner, baseline, ranking, pairs, tuple(results), tuple(notes), runs)
 
 
-def _entries(field: ProblemRuns, board: ProblemResult) -> dict[str, Entry]:
+def _samples(part: ProblemRuns, result: ProblemResult) -> dict[str, Sample]:
     return {
-        standing.label: Entry(
-            [math.inf if seed.best is None else field.sign * seed.best for seed in standing.seeds],
-            [trials_digest(played.run) for played in field.played[standing.label]],
+        generator.label: Sample(
+            [math.inf if seed.best is None else part.best[0].sign * seed.best for seed in generator.seeds],
+            [trials_digest(timed.run) for timed in part.groups[generator.label]],
         )
-        for standing in board.generators
+        for generator in result.generators
     }
 
 
@@ -99,34 +86,15 @@ def trials_digest(run: Run) -> bytes:
     return hashlib.sha256(b"".join(np.nan_to_num(array, nan=-1e300).tobytes() for array in arrays)).digest()
 
 
-def _judgements(
-    fields: Sequence[ProblemRuns], jobs: int | None, cancel: Callable[[], bool] | None
-) -> list[dict[str, list[DiagnosisSummary]]]:
-    cases = [
-        (played, field.best_known if field.optimum is None else None)
-        for field in fields
-        for group in field.played.values()
-        for played in group
-    ]
-    found = {i: played.judgement for i, (played, _) in enumerate(cases) if played.judgement}
-    missing = [i for i in range(len(cases)) if i not in found]
-    tasks = [(judge, (cases[i][0].run, cases[i][1])) for i in missing]
-    run_tasks(
-        tasks, lambda index, result: found.update({missing[index]: result}), 1 if jobs == 1 else None, cancel=cancel
-    )
-    ordered = (found[i] for i in range(len(cases)))
-    return [{label: [next(ordered) for _ in group] for label, group in field.played.items()} for field in fields]
-
-
-def _best_so_far(run: Run, judgement: DiagnosisSummary, trials: int) -> Array:
-    """The lowest loss after each trial: infinite before the first result, and level after the run's end."""
-    losses = np.full(trials, np.inf)
-    if judgement.best is not None:
-        losses[: len(run)] = np.where(run.completed, run.losses, np.inf)
-        if run.budgets is not None and np.isfinite(top := run.budgets[judgement.best.row]):
+def _best_so_far(timed: TimedRun, trials: int) -> Array:
+    """The lowest feasible loss after each trial: infinite before the first, and level after the run's end."""
+    run, losses = timed.run, np.full(trials, np.inf)
+    if timed.verdicts and (best := timed.verdicts.best):
+        losses[: len(run)] = np.where(np.isnan(run.losses), np.inf, run.losses)
+        if run.budgets is not None and np.isfinite(top := run.budgets[best.row]):
             losses[: len(run)][run.budgets != top] = np.inf
         # Where seeds repeat a configuration, the best is a mean, and single trials may lie below it.
-        losses = np.maximum(losses, run.sign * judgement.best.value)
+        losses = np.maximum(losses, run.sign * best.value)
     return np.minimum.accumulate(losses)
 
 
@@ -138,88 +106,75 @@ def _median(values: Sequence[float] | Array) -> float:
     return float(quantiles(np.asarray(values, dtype=float), [0.5])[0])
 
 
-def _scoreboard(
-    field: ProblemRuns, judged: Mapping[str, Sequence[DiagnosisSummary]], baseline: str | None
-) -> ProblemResult:
-    curves = {
-        label: np.array([_best_so_far(p.run, j, field.trials) for p, j in zip(group, judged[label], strict=True)])
-        for label, group in field.played.items()
-    }
-    branches = Counter(j.branch for group in judged.values() for j in group if j.branch)
-    branch = branches.most_common(1)[0][0] if branches else None
-    run, best = field.best
+def _problem_result(part: ProblemRuns, baseline: str | None) -> ProblemResult:
+    (run, best), every = part.best, [timed for group in part.groups.values() for timed in group]
+    curves = {label: np.array([_best_so_far(t, part.trials) for t in group]) for label, group in part.groups.items()}
+    branch = mode([t.verdicts.branch for t in every if t.verdicts and t.verdicts.branch] or [None])
     config = run.optimum_config or best.config
-    best_branch = text.value(config[branch]) if branch in config else None
-    columns = [p.run.column(branch) for group in field.played.values() for p in group if branch in p.run.parameters]
-    board = ProblemResult(
-        problem=field.problem,
-        objective=field.objective,
+    columns = [timed.run.column(branch) for timed in every if branch in timed.run.parameters]
+    result = ProblemResult(
+        problem=part.problem,
+        objective=part.objective,
         direction=run.direction,
-        trials=field.trials,
-        optimum=field.optimum,
-        best_known=field.best_known,
+        trials=part.trials,
+        optimum=run.optimum,
+        best_known=best.value,
         branch=branch,
         branches=tuple(sorted({text.value(value) for column in columns for value in column.labels or ()})),
-        best_branch=best_branch,
+        best_branch=text.value(config[branch]) if branch in config else None,
         generators=(),
     )
     target = math.inf if baseline is None else median_high(curves[baseline][:, -1].tolist())
-    standings = (_standing(label, field, board, judged[label], curves[label], target) for label in field.played)
-    return dataclasses.replace(board, generators=tuple(standings))
+    generators = (_generator_result(label, part, result, curves[label], target) for label in part.groups)
+    return replace(result, generators=tuple(generators))
 
 
-def _standing(
-    label: str,
-    field: ProblemRuns,
-    board: ProblemResult,
-    judged: Sequence[DiagnosisSummary],
-    losses: Array,
-    target: float,
+def _generator_result(
+    label: str, part: ProblemRuns, problem: ProblemResult, losses: Array, target: float
 ) -> GeneratorResult:
-    played = field.played[label]
-    regrets = losses - field.sign * (field.best_known if field.optimum is None else field.optimum)
+    group, (run, best) = part.groups[label], part.best
+    regrets = losses - run.sign * (best.value if run.optimum is None else run.optimum)
     matched = (losses <= target) & math.isfinite(target)
     waits = np.where(matched.any(axis=1), matched.argmax(axis=1) + 1, np.inf)
-    seeds = tuple(_ending(*each, board) for each in zip(played, judged, regrets[:, -1], waits, strict=True))
+    seeds = tuple(_run_result(*each, problem) for each in zip(group, regrets[:, -1], waits, strict=True))
     # Every early trial, when the curve is steep, and an even spread of the later ones.
-    shown = np.union1d(*(spaced(1, field.trials, _CURVE_POINTS // 2).round() for spaced in (np.linspace, np.geomspace)))
-    low, median, high = (
-        tuple(map(_finite, q)) for q in quantiles(regrets[:, shown.astype(int) - 1], [0.25, 0.5, 0.75])
-    )
+    shown = np.union1d(*(spaced(1, part.trials, _CURVE_POINTS // 2).round() for spaced in (np.linspace, np.geomspace)))
+    quartiles = quantiles(regrets[:, shown.astype(int) - 1], [0.25, 0.5, 0.75])
     return GeneratorResult(
         label=label,
-        generator=played[0].run.generator,
-        options=played[0].run.options,
-        best=_finite(field.sign * _median(losses[:, -1])),
+        generator=group[0].run.generator,
+        options=group[0].run.options,
+        best=_finite(run.sign * _median(losses[:, -1])),
         regret=_finite(_median(regrets[:, -1])),
         trials_to_match=_finite(_median(waits)),
         converged=sum(seed.converges == "yes" for seed in seeds),
         correct={a: sum(s.correct == a for s in seeds) for a in ("yes", "plausible", "doubtful", "no", "undecided")},
         wrong_branch=sum(seed.wrong_branch for seed in seeds),
-        timing={key: _median([p.timing[key] for p in played if key in p.timing]) for key in played[0].timing},
-        curve=Curve(tuple(shown.astype(int).tolist()), low, median, high),
+        timing={key: _median([t.timing[key] for t in group if key in t.timing]) for key in group[0].timing},
+        curve=Curve(tuple(shown.astype(int).tolist()), *(tuple(map(_finite, line)) for line in quartiles)),
         seeds=seeds,
     )
 
 
-def _ending(played: TimedRun, found: DiagnosisSummary, regret: float, wait: float, board: ProblemResult) -> RunResult:
-    run, best = played.run, found.best
-    ended = found.ended if found.branch == board.branch else None
+def _run_result(timed: TimedRun, regret: float, wait: float, problem: ProblemResult) -> RunResult:
+    run, found = timed.run, timed.verdicts
+    assert found is not None
+    ended, right = found.ended if found.branch == problem.branch else None, problem.best_branch
     return RunResult(
         seed=run.seed,
         name=run.name,
         trials=len(run),
         completed=int(run.completed.sum()),
-        best=best.value if best else None,
+        best=found.best.value if found.best else None,
         regret=_finite(regret),
-        config=best.config if best else None,
+        config=found.best.config if found.best else None,
         metrics=run.best_metrics,
         converges=found.converges,
         correct=found.correct,
         reason=found.reason,
         findings=found.findings,
         ended=ended,
-        wrong_branch=found.correct == "no" and None not in (ended, board.best_branch) and ended != board.best_branch,
+        wrong_branch=found.correct == "no" and None not in (ended, right) and ended != right,
         trials_to_match=int(wait) if math.isfinite(wait) else None,
-        timing=played.timing,
+        timing=timed.timing,
     )

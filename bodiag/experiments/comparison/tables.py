@@ -1,6 +1,6 @@
 """A comparison as tables, the same on the page, in the report and in the terminal; and as CSV."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 from bodiag import formats, text
 from bodiag.experiments.comparison.results import Comparison, GeneratorResult, Pair, ProblemResult
@@ -8,17 +8,14 @@ from bodiag.experiments.comparison.sentences import p_value
 from bodiag.text import distinct
 
 CSV_START = "problem,generator,seed,name,trials,completed,best,regret"
+#: A table's header and its rows.
+Cells = tuple[list[str], list[list[str]]]
 _NONE = "–"
 _CSV_FIELDS = (
     "seed", "name", "trials", "completed", "best", "regret", "converges", "correct", "ended", "wrong_branch",
     "trials_to_match",
 )  # fmt: skip
 _TIMES = ("seconds_per_trial", "generator_seconds_per_trial")
-
-
-class Table(NamedTuple):
-    header: list[str]
-    rows: list[list[str]]
 
 
 def _number(value: float | None) -> str:
@@ -29,7 +26,7 @@ def _duration(seconds: float) -> str:
     return f"{text.number(seconds, 2)} s" if seconds >= 1 else f"{float(f'{seconds * 1000:.2g}'):g} ms"
 
 
-def generators_table(comparison: Comparison, part: ProblemResult) -> Table:
+def generators_table(comparison: Comparison, part: ProblemResult) -> Cells:
     """A row for each generator, the best first. Columns that have nothing to say are left out."""
 
     def cells(result: GeneratorResult) -> dict[str, str]:
@@ -56,10 +53,10 @@ def generators_table(comparison: Comparison, part: ProblemResult) -> Table:
         return row
 
     rows = [cells(part.generator(label)) for label in comparison.ranking]
-    return Table(list(rows[0]), [list(row.values()) for row in rows])
+    return list(rows[0]), [list(row.values()) for row in rows]
 
 
-def pairs_table(pairs: tuple[Pair, ...]) -> Table:
+def pairs_table(pairs: tuple[Pair, ...]) -> Cells:
     """A row for each pair, the surest first."""
 
     def outcome(pair: Pair) -> str:
@@ -78,10 +75,10 @@ def pairs_table(pairs: tuple[Pair, ...]) -> Table:
         ]
         for pair in sorted(pairs, key=lambda pair: (pair.p_value, -pair.probability))
     ]
-    return Table(["Generator", "Against", "Probability of improvement", "95% interval", "Corrected p", "Outcome"], rows)
+    return ["Generator", "Against", "Probability of improvement", "95% interval", "Corrected p", "Outcome"], rows
 
 
-def seeds_table(part: ProblemResult) -> Table:
+def seeds_table(part: ProblemResult) -> Cells:
     """A row for each run."""
     header = ["Generator", "Run", f"Best {part.objective}", "Converges", "Correct", *filter(None, [part.branch])]
     rows = [
@@ -89,7 +86,7 @@ def seeds_table(part: ProblemResult) -> Table:
         for result in part.generators
         for seed in result.seeds
     ]
-    return Table(header, [row[: len(header)] for row in rows])
+    return header, [row[: len(header)] for row in rows]
 
 
 def runs_by_name(comparison: Comparison, part: ProblemResult) -> dict[str, tuple[str, int]]:

@@ -13,11 +13,12 @@ from bodiag import generators, problems
 from bodiag.diagnostics.stats import ranks
 from bodiag.engine import optimize
 from bodiag.errors import InputError
+from bodiag.experiments.repeating import same_config
 from bodiag.generators.model_based import Explanation
 from bodiag.generators.swarm import SwarmExplanation
 from bodiag.problems import Problem
 from bodiag.run import Run
-from bodiag.space import Array, Config, Space
+from bodiag.space import Array, Space
 
 MAX_MODELS, MAX_SWARM_TRIALS = 300, 3000  # each step keeps a fitted model or a swarm, so a long run is cut
 KEPT_CANDIDATES = 400
@@ -105,18 +106,10 @@ def replay(
     problem = Problem(run.space, lambda config: next(losses), cost=cost)
     kind, planned = str(run.generator), run.planned or len(run)
     again = record(problem, kind, planned, run.seed or 0, run.options, progress, cancel, until=len(run))
-    differ = (row for row in range(len(again.steps)) if not _same(again.run.config(row), run.config(row)))
+    differ = (row for row in range(len(again.steps)) if not same_config(again.run.config(row), run.config(row)))
     if not (steps := again.steps[: next(differ, None)]):
         raise InputError(f"This version's {run.generator} does not repeat the run. Make the run again to look inside.")
     return Replay(run, run.space, steps)
-
-
-def _same(config: Config, recorded: Config) -> bool:
-    """Equal but for the last digits, in which two machines may differ."""
-    return config.keys() == recorded.keys() and all(
-        value == recorded[name] or (isinstance(value, float) and math.isclose(value, recorded[name]))
-        for name, value in config.items()
-    )
 
 
 def _lighter(step: Explanation | SwarmExplanation) -> Explanation | SwarmExplanation:

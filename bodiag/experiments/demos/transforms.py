@@ -1,19 +1,12 @@
 """The post's SMAC on one problem and seed, once under each loss transform."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 from bodiag.diagnostics import Diagnosis, diagnose
 from bodiag.experiments.demos.replay import Replay, record
 from bodiag.generators.transforms import TRANSFORMS
 
 TRIALS = 100
-
-
-@dataclass(frozen=True, eq=False)
-class Outcome:
-    diagnosis: Diagnosis
-    replay: Replay
 
 
 def run_transforms(
@@ -23,14 +16,14 @@ def run_transforms(
     incumbent: str,
     progress: Callable[[int, int], object],
     cancel: Callable[[], bool],
-) -> dict[str | None, Outcome]:
+) -> dict[str | None, tuple[Diagnosis, Replay]]:
     """Empty if cancelled."""
-    outcomes: dict[str | None, Outcome] = {}
+    found: dict[str | None, tuple[Diagnosis, Replay]] = {}
     for transform in TRANSFORMS:
         if cancel():
             return {}
         options = {"preset": "autoflow", "loss_transformer": transform, "acq_func": acq_func, "incumbent": incumbent}
         replay = record(problem, "smac", TRIALS, seed, options)
-        outcomes[transform] = Outcome(diagnose(replay.run), replay)
-        progress(len(outcomes), len(TRANSFORMS))
-    return outcomes
+        found[transform] = diagnose(replay.run), replay
+        progress(len(found), len(TRANSFORMS))
+    return found

@@ -15,7 +15,7 @@ from bodiag import text
 from bodiag.diagnostics import diagnose
 from bodiag.diagnostics.results import Record
 from bodiag.errors import InputError
-from bodiag.experiments.comparison.tables import Table
+from bodiag.experiments.comparison.tables import Cells
 from bodiag.experiments.lessons.lesson import ClaimResult, Lesson
 from bodiag.experiments.lessons.measures import Measure
 from bodiag.experiments.lessons.settings import Setting
@@ -98,7 +98,7 @@ class LessonResult:
     def claims(self) -> list[ClaimResult]:
         return [claim.judge(self.values, self.lesson.name, len(self.seeds)) for claim in self.lesson.claims]
 
-    def table(self, problem: str) -> Table:
+    def table(self, problem: str) -> Cells:
         """Each setting's mean of each measure; for a yes-or-no measure, its count of seeds."""
         settings = self.lesson.settings_on(problem)
         measures = self.lesson.measures(settings[0])
@@ -110,7 +110,7 @@ class LessonResult:
             return f"{values.sum():.0f} of {len(values)}" if measure.yes_or_no else text.number(values.mean(), 3)
 
         names = [m.name[0].upper() + m.name[1:] if m.yes_or_no else f"Mean {m.name}" for m in measures]
-        return Table(["Setting", *names], [[s.label, *(cell(m, s) for m in measures)] for s in settings])
+        return ["Setting", *names], [[s.label, *(cell(m, s) for m in measures)] for s in settings]
 
     def save(self) -> None:
         content = {"seeds": self.seeds, "figures": self.figures, "example": self.example, "sketches": self.previews}

@@ -11,8 +11,8 @@ from bodiag.diagnostics.results import Record
 from bodiag.experiments.comparison.sentences import p_value
 from bodiag.experiments.lessons.measures import Measure
 from bodiag.experiments.lessons.settings import Setting
-from bodiag.experiments.statistics import ALPHA, majority_p_value, mean_interval, rank_test
 from bodiag.space import Array
+from bodiag.stats import ALPHA, majority_p_value, mean_interval, rank_test
 
 Status = Literal["holds", "not shown", "contradicted"]
 #: Gives a measure's value for each seed of a setting.

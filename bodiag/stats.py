@@ -28,7 +28,8 @@ class RankTest:
     """How the first of two samples fares against the second."""
 
     probability: float  # that a run of the first ends below a run of the second; a tie counts half
-    p_value: float  # two-sided
+    p_value: float
+    p_lower: float
     sizes: tuple[int, int]
     shrink: float  # the variance of `probability`, as a share of what one problem without ties would give
 
@@ -73,7 +74,7 @@ def rank_test(first: ArrayLike, second: ArrayLike) -> RankTest:
     excess = float(scores[:m].sum() - m * problems * (m + n - 1))
     variance = m * n / (m + n - 1) * float(scores.var())
     shrink = variance / (problems**2 * m * n * (m + n + 1) / 3) if min(m, n) > 1 else 1.0
-    return RankTest(0.5 - excess / (2 * problems * m * n), _p_value(scores, m, excess, variance), (m, n), shrink)
+    return RankTest(0.5 - excess / (2 * problems * m * n), *_p_values(scores, m, excess, variance), (m, n), shrink)
 
 
 def _doubled_ranks(values: Array) -> NDArray[np.int64]:
@@ -82,22 +83,27 @@ def _doubled_ranks(values: Array) -> NDArray[np.int64]:
     return np.searchsorted(ordered, values, "left") + np.searchsorted(ordered, values, "right") - 1
 
 
-def _p_value(scores: NDArray[np.int64], m: int, excess: float, variance: float) -> float:
-    """The share of all ways to pick `m` scores whose sum lies at least `excess` from its mean."""
-    if excess == 0:
-        return 1.0
-    m = min(m, len(scores) - m)
+def _p_values(scores: NDArray[np.int64], m: int, excess: float, variance: float) -> tuple[float, float]:
+    """The shares of all ways to pick `m` scores whose sum lies as far from its mean as `excess`, and as low."""
+    if variance == 0:
+        return 1.0, 1.0
+    if 2 * m > len(scores):  # less work, and the same: the other sample's sum is as high as this one's is low
+        scores, m = -scores, len(scores) - m
     unit = int(np.gcd.reduce(scores - scores.min()))
     steps = (scores - scores.min()) // unit
     width = int(np.sort(steps)[-m:].sum()) + 1
     if len(steps) * m * width > _EXACT_STEPS or len(steps) > 1000:
-        return math.erfc(max(abs(excess) - unit / 2, 0) / math.sqrt(2 * variance))
+        scale = math.sqrt(2 * variance)
+        return math.erfc(max(abs(excess) - unit / 2, 0) / scale), math.erfc(-(excess + unit / 2) / scale) / 2
     ways = np.zeros((m + 1, width))  # [how many picked, their sum]
     ways[0, 0] = 1
     for step in steps:
         ways[1:, step:] += ways[:-1, : width - step].copy()
-    extreme = np.abs(np.arange(width) - m * steps.mean()) >= abs(excess) / unit - 1e-6
-    return min(float(ways[m, extreme].sum() / ways[m].sum()), 1.0)
+    sums = (np.arange(width) - m * steps.mean()) * unit
+    far, low = (
+        ways[m, tail].sum() / ways[m].sum() for tail in (abs(sums) >= abs(excess) - 1e-6, sums <= excess + 1e-6)
+    )
+    return min(float(far), 1.0), min(float(low), 1.0)
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
