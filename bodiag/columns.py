@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from operator import countOf, itemgetter
 from typing import Any
@@ -23,7 +23,14 @@ INACTIVE = Inactive()
 
 @dataclass(frozen=True, eq=False)
 class Column:
-    """One parameter over all trials. `data` holds the numbers, or indexes into `labels`; NaN means inactive."""
+    """One parameter over all trials.
+
+    Attributes:
+        name: The parameter's name.
+        data: A number for each trial: its value, or an index into `labels`. NaN means inactive.
+        labels: The values, unless all of them are numbers.
+        integer: Whether the numbers are whole.
+    """
 
     name: str
     data: Array
@@ -44,6 +51,32 @@ class Column:
         data = [np.nan if cell is INACTIVE else codes.setdefault(label_key(cell), len(codes)) for cell in cells]
         labels = {code: cell for code, cell in zip(data, cells, strict=True) if cell is not INACTIVE}
         return cls(name, np.array(data, dtype=float), tuple(labels.values()))
+
+    @classmethod
+    def coded(cls, name: str, cells: Sequence[Any], codes: NDArray[Any]) -> Column:
+        """The column whose rows are `cells[code]`, and inactive where the code is -1."""
+        column = cls.of(name, [*cells, INACTIVE])
+        return replace(column, data=column.data[codes])
+
+    def labelled(self) -> Column:
+        """The same values, as choices without an order."""
+        column = Column.of(self.name, [*self.values(), ""])
+        return Column(self.name, column.data[:-1], (column.labels or ())[:-1])
+
+    def take(self, rows: NDArray[Any]) -> Column:
+        """The same, with only these rows (indexes or a mask)."""
+        return replace(self, data=self.data[rows])
+
+    def lookup(self, per_label: Sequence[Any], gap: Any) -> NDArray[Any]:
+        """For each row, the item of `per_label` that stands for its label, or `gap` where it is inactive."""
+        return np.array([*per_label, gap])[np.nan_to_num(self.data, nan=-1).astype(int)]
+
+    def values(self) -> list[Any]:
+        """The Python value in each row, or `INACTIVE`."""
+        numbers = self.data.tolist()
+        if (labels := self.labels) is not None:
+            return [labels[int(n)] if n == n else INACTIVE for n in numbers]
+        return [INACTIVE if n != n else int(n) if self.integer else n for n in numbers]
 
     def value(self, row: int | np.integer) -> Any:
         """The Python value in one row, or `INACTIVE`."""

@@ -12,6 +12,8 @@ import numpy as np
 
 from bodiag import generators, problems
 from bodiag.errors import InputError, whole_number
+from bodiag.formats import reported
+from bodiag.formats.writer import Writer
 from bodiag.generators.registry import Generator, GeneratorLike, accepts, refuse_reserved
 from bodiag.problems import Problem
 from bodiag.run import Run
@@ -20,16 +22,36 @@ from bodiag.trials import MAX_TRIALS, Trial
 
 
 def evaluate(problem: Problem, config: Config) -> tuple[float, str | None]:
-    """The loss of one config, or NaN and the reason why it has none."""
+    """The loss of `config` on `problem`, as a generator is told it: a number, or NaN and the reason why it has none."""
+    return _evaluate(problem, config)[:2]
+
+
+def _evaluate(problem: Problem, config: Config) -> tuple[float, str | None, Trial | None]:
+    """Also the whole trial, if the objective returned a dict."""
     try:
-        loss = float(problem.objective(dict(config)))  # a copy: objectives often pop what they use
+        result = problem.objective(dict(config))  # a copy: objectives often pop what they use
+        if not isinstance(result, dict):
+            loss = float(result)
+            return (loss, None, None) if math.isfinite(loss) else (math.nan, f"The objective returned {loss}.", None)
     except Exception as error:
-        return math.nan, f"{type(error).__name__}: {error}"
-    return (loss, None) if math.isfinite(loss) else (math.nan, f"The objective returned {loss}.")
+        return math.nan, f"{type(error).__name__}: {error}", None
+    # A mistyped key would spoil every trial, so it ends the run. A bad value spoils one.
+    reported.check_keys(result, problem.other_objectives)
+    try:
+        trial = reported.trial_of(config, result)
+    except InputError as error:
+        return math.nan, str(error), None
+    record = trial.record(0)
+    if record["state"] == "pruned":
+        return math.nan, "The trial was pruned.", trial
+    if record["state"] == "failed" or not math.isfinite(trial.value):
+        reason = trial.error or ("The trial failed." if "state" in result else f"The objective returned {trial.value}.")
+        return math.nan, reason, trial._replace(value=math.nan, error=reason)
+    return (trial.value, None, trial) if record.get("feasible", True) else (math.nan, "It broke a constraint.", trial)
 
 
 def search(problem: Problem, optimiser: Generator, count: int) -> Iterator[Trial]:
-    """Ask, evaluate and tell `count` times, yielding each trial as it ends."""
+    """Ask `optimiser`, evaluate on `problem` and tell, `count` times. Yields each trial as it ends."""
     wants_cost = accepts(optimiser.tell, "cost")
     tell: Callable[..., None] = optimiser.tell
     for _ in range(count):
@@ -39,13 +61,16 @@ def search(problem: Problem, optimiser: Generator, count: int) -> Iterator[Trial
         config = dict(asked)  # the optimiser may reuse its dict
         phase, notes = getattr(optimiser, "phase", None), getattr(optimiser, "notes", None)
         started = perf_counter()
-        loss, error = evaluate(problem, config)
+        loss, error, full = _evaluate(problem, config)
         if wants_cost:
             tell(asked, loss, cost=problem.cost(config) if problem.cost and not error else perf_counter() - started)
         else:
             tell(asked, loss)
         # A user's class may have attributes of these names that mean something else.
-        yield Trial(config, loss, phase if phase in ("warmup", "model") else None, error, _numbers(notes))
+        phase, notes = phase if phase in ("warmup", "model") else None, _numbers(notes)
+        yield (
+            full._replace(phase=full.phase or phase, notes=notes) if full else Trial(config, loss, phase, error, notes)
+        )
 
 
 def _numbers(notes: object) -> Mapping[str, Any] | None:
@@ -66,8 +91,23 @@ def optimize(
 ) -> Run:
     """Run a generator on a problem. The same seed gives the same run.
 
-    `options` go to the generator. With `out`, each trial is saved as it ends; an existing file is replaced only with
-    `force`. `progress(done, trials)` is called after each trial, and the run ends early once `cancel()` is true.
+    Args:
+        problem: A `Problem`, the name of a built-in one, or the path of a table of results.
+        generator: The name of a built-in generator, or a class.
+        trials: How many trials to run.
+        seed: The generator's seed.
+        out: A file to which each trial is saved as it ends.
+        force: Whether `out` may replace a file. That happens once the run is over. Until then, and after a crash or
+            Ctrl-C, the old file is as it was and the new trials are beside it, in `<name>.partial.jsonl`.
+        progress: Called with the trials done and the trials planned, after each one.
+        cancel: The run ends early once this returns true.
+        **options: The generator's options.
+
+    Returns:
+        The run.
+
+    Raises:
+        InputError: An argument is wrong, the generator does not support the space, or `out` cannot be written.
 
     >>> len(optimize("digits", "random", trials=10))
     10
@@ -84,6 +124,7 @@ def optimize(
         "name": f"{name} on {problem.name}, seed {seed}",
         "problem": problem.name,
         "objective": problem.measure,
+        "other_objectives": problem.other_objectives,
         "generator": name,
         "options": options,
         "seed": seed,
@@ -97,8 +138,6 @@ def optimize(
     with ExitStack() as stack:
         writer = None
         if out is not None:
-            from bodiag.formats.native import Writer
-
             writer = stack.enter_context(Writer(out, Run.of([], **about), force=force))
         for trial in search(problem, optimiser, trials):
             done.append(trial)
@@ -109,9 +148,9 @@ def optimize(
             if cancel and cancel():
                 break
         run = Run.of(done, **about)
-        if problem.metrics and run.completed.any():
+        if problem.metrics and np.isfinite(run.losses).any():
             best = done[int(np.nanargmin(run.losses))].config
             run = dataclasses.replace(run, best_metrics=dict(problem.metrics(dict(best))))
-            if writer:
-                writer.finish(run.best_metrics)
+        if writer:
+            writer.finish(run.best_metrics)
     return run

@@ -26,7 +26,7 @@ def crashed(who: str, error: BaseException) -> InputError:
     place = traceback.extract_tb(error.__traceback__)[-1]
     return InputError(
         f"{who} crashed at line {place.lineno} of {Path(place.filename).name}: {type(error).__name__}: {error}. "
-        "`bodiag check` tests it case by case."
+        + " ".join(["`bodiag check` tests it case by case.", *getattr(error, "__notes__", ())])
     )
 
 

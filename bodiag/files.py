@@ -10,7 +10,15 @@ from bodiag.errors import InputError
 
 
 def write_whole(path: str | PathLike[str], parts: Iterable[bytes]) -> None:
-    """Write `parts` to a draft beside `path`, which takes its place once complete. A link is followed."""
+    """Write a file through a draft beside it, which takes its place once complete.
+
+    Args:
+        path: The file. A link is followed.
+        parts: Its bytes, in pieces.
+
+    Raises:
+        InputError: It cannot be written. An old file is then as it was.
+    """
     target = Path(path).resolve()
     draft = target.with_name(f".{uuid.uuid4().hex}.draft")
     existed = target.is_file()
@@ -24,9 +32,14 @@ def write_whole(path: str | PathLike[str], parts: Iterable[bytes]) -> None:
             shutil.copymode(target, draft)
         draft.replace(target)
     except OSError as error:
-        cause = "its folder does not exist" if isinstance(error, FileNotFoundError) else str(error.strerror).lower()
         kept = "The old file is as it was" if existed else "Nothing was saved"
-        raise InputError(f"Cannot write {path}: {cause}. {kept}. Put that right, or choose another place.") from error
+        raise cannot_write(path, error, kept) from error
     finally:
         if draft.exists():
             draft.unlink()
+
+
+def cannot_write(path: str | PathLike[str], error: OSError, kept: str) -> InputError:
+    """The error for a write to `path` that failed with `error`. `kept` is a sentence on what is safe."""
+    cause = "its folder does not exist" if isinstance(error, FileNotFoundError) else str(error.strerror).lower()
+    return InputError(f"Cannot write {path}: {cause}. {kept}. Put that right, or choose another place.")

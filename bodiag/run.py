@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 Direction = Literal["minimize", "maximize"]
 Order = Literal["search", "unknown", "grid", "random", "manual"]
 FRAME_COLUMNS = ("trial", "loss", "state", "phase")
+# A table's reader would take a parameter of such a name for that field of the run.
+_RESERVED = (*FRAME_COLUMNS, "value", "error", "feasible", "budget", "seed", "enqueued", "curve")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
@@ -65,6 +67,12 @@ class Run(Trials):
     seed: int | None = None
     planned: int | None = None
     reading: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.other_objectives.keys() - self.other_values.keys():
+            blank = dict.fromkeys(self.other_objectives, np.full(len(self), np.nan))
+            object.__setattr__(self, "other_values", {**blank, **self.other_values})
 
     @classmethod
     def of(cls, trials: Sequence[Trial], **fields: Any) -> Run:
@@ -137,33 +145,47 @@ class Run(Trials):
         """The trials as a DataFrame, one row each.
 
         Args:
-            details: Whether to add the columns budget, seed and error, where the run has them.
+            details: Whether to add each trial's error, and its metrics as `metrics:<name>`.
 
         Returns:
             The columns trial, loss, state and phase, then one for each parameter. A maximised run has `value` in
-            place of `loss`. A parameter whose name clashes with another column gets the prefix `param_`.
+            place of `loss`. Whatever else decides the best trial follows, where the run has it: feasible, budget,
+            seed, and each further objective as `minimize:<name>` or `maximize:<name>`. A parameter whose name could be
+            taken for such a column gets the prefix `param_`.
         """
         import pandas as pd
 
-        phases = np.where(self.phases == "", np.array(None), self.phases)
-        result = "loss" if self.direction == "minimize" else "value"
-        first = {"trial": self.numbers, result: self.values, "state": self.states, "phase": phases}
-        errors = pd.Series(dict(self.errors), dtype=object).reindex(range(len(self))) if self.errors else None
-        extra = {"budget": self.budgets, "seed": self.seeds, "error": errors}
-        last = {name: cells for name, cells in extra.items() if details and cells is not None}
-        middle: dict[str, Any] = {}
-        names = set(self.parameters)
-        for column in self.columns:
-            name = column.name
-            while name in (*first, "loss", *last) or (name != column.name and name in names):
-                name = f"param_{name}"
-            middle[name] = column.cells()
-        frame = pd.DataFrame({**first, **middle, **last})
-        frame.attrs["direction"] = self.direction
-        return frame
+        last: dict[str, Any] = {
+            "feasible": None if self.feasible.all() else self.feasible,
+            "budget": self.budgets,
+            "seed": self.seeds,
+            **{f"{self.other_objectives[name]}:{name}": self.other_values[name] for name in self.objectives[1:]},
+        }
+        if details:
+            errors = pd.Series(dict(self.errors), dtype=object).reindex(range(len(self))) if self.errors else None
+            last |= {"error": errors, **{f"metrics:{name}": numbers for name, numbers in self.metrics.items()}}
+        return frame_of(self, {name: cells for name, cells in last.items() if cells is not None})
 
     def save(self, path: str | PathLike[str], force: bool = False) -> None:
         """Write the run to `path` as JSON Lines. An existing file is replaced only with `force`."""
         from bodiag.formats.native import save
 
         save(self, path, force=force)
+
+
+def frame_of(run: Run, last: Mapping[str, Any]) -> pd.DataFrame:
+    """A DataFrame of `FRAME_COLUMNS`, then the run's parameters, then the columns in `last`."""
+    import pandas as pd
+
+    phases = np.where(run.phases == "", np.array(None), run.phases)
+    result = "loss" if run.direction == "minimize" else "value"
+    first = {"trial": run.numbers, result: run.values, "state": run.states, "phase": phases}
+    names, middle = set(run.parameters), {}
+    for column in run.columns:
+        name = column.name
+        while name in last or name.lower() in _RESERVED or (name != column.name and name in names):
+            name = f"param_{name}"
+        middle[name] = column.cells()
+    frame = pd.DataFrame({**first, **middle, **last})
+    frame.attrs["direction"] = run.direction
+    return frame

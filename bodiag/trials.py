@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol, Self
@@ -15,6 +16,7 @@ from bodiag.space import Array, Config, Mask
 
 STATES = ("complete", "failed", "pruned", "running", "waiting")
 MAX_TRIALS = 5_000_000
+_BATCH = 10_000  # trials that are held as Python objects at one time
 Rows = NDArray[np.intp]
 
 
@@ -36,6 +38,13 @@ class Trial(NamedTuple):
     error: str | None = None
     notes: Mapping[str, Any] | None = None
     details: Mapping[str, Any] | None = None
+
+    def record(self, number: int) -> dict[str, Any]:
+        """The trial with this `number`, in the form that `Trials.records` gives."""
+        state = "complete" if math.isfinite(self.value) else "failed"
+        value = None if math.isnan(self.value) else self.value
+        given = {key: cell for key in ("phase", "error", "notes") if (cell := getattr(self, key))}
+        return {"trial": number, "value": value, "state": state, "config": self.config, **given, **(self.details or {})}
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,6 +91,9 @@ class Storage(Protocol):
     def take(self, stored: Any, rows: Rows) -> Any:
         """The field for these rows, in this order."""
 
+    def join(self, parts: Mapping[int, Any], count: int) -> Any:
+        """The field for `count` trials, from that of some stretches of them, each under its first row."""
+
 
 @dataclass(frozen=True)
 class _Dense:
@@ -91,8 +103,13 @@ class _Dense:
     optional: bool = False
 
     def pack(self, cells: Sequence[Any]) -> Any:
-        array = np.array([self.blank if cell is None else cell for cell in cells], dtype=type(self.blank))
-        return None if self.optional and np.isnan(array).all() else array
+        filled = cells if isinstance(cells, np.ndarray) else [self.blank if cell is None else cell for cell in cells]
+        if isinstance(self.blank, bool):  # any text would count as true
+            return np.asarray(filled, dtype=float) != 0
+        array = np.asarray(filled, dtype=type(self.blank))
+        if self.optional:
+            return np.where(finite, array, np.nan) if (finite := np.isfinite(array)).any() else None
+        return array
 
     def cells(self, stored: Any, count: int) -> Sequence[Any]:
         if stored is None:
@@ -101,6 +118,13 @@ class _Dense:
 
     def take(self, stored: Any, rows: Rows) -> Any:
         return None if stored is None else stored[rows]
+
+    def join(self, parts: Mapping[int, Any], count: int) -> Any:
+        parts = {start: part for start, part in parts.items() if part is not None}
+        array = np.full(count, self.blank, np.result_type(np.array(self.blank), *{p.dtype for p in parts.values()}))
+        for start, part in parts.items():
+            array[start : start + len(part)] = part
+        return array if parts or not self.optional else None
 
 
 class _Texts:
@@ -115,9 +139,12 @@ class _Texts:
     def take(self, stored: Mapping[int, str], rows: Rows) -> dict[int, str]:
         return {row: stored[int(rows[row])] for row in np.flatnonzero(np.isin(rows, list(stored))).tolist()}
 
+    def join(self, parts: Mapping[int, Mapping[int, str]], count: int) -> dict[int, str]:
+        return {start + row: text for start, part in parts.items() for row, text in part.items()}
 
-class _Named:
-    """A dict from name to an array of numbers. A cell is a dict from name to number."""
+
+class Named:
+    """The `Storage` of a dict from name to an array of numbers. A cell is a dict from name to number."""
 
     def pack(self, cells: Sequence[Any]) -> dict[str, Array]:
         names = dict.fromkeys(name for cell in cells if cell for name in cell)
@@ -129,6 +156,10 @@ class _Named:
 
     def take(self, stored: Mapping[str, Array], rows: Rows) -> dict[str, Array]:
         return {name: array[rows] for name, array in stored.items()}
+
+    def join(self, parts: Mapping[int, Mapping[str, Array]], count: int) -> dict[str, Array]:
+        names = dict.fromkeys(name for part in parts.values() for name in part)
+        return {name: _Dense(np.nan).join({at: p.get(name) for at, p in parts.items()}, count) for name in names}
 
 
 class _Points:
@@ -151,6 +182,10 @@ class _Points:
         lengths = stored.rows.searchsorted(rows, side="right") - starts
         points = np.repeat(starts - lengths.cumsum() + lengths, lengths) + np.arange(lengths.sum())
         return Curves(np.repeat(np.arange(len(rows)), lengths), stored.steps[points], stored.values[points])
+
+    def join(self, parts: Mapping[int, Curves], count: int) -> Curves:
+        shifted = ((part.rows + start, part.steps, part.values) for start, part in parts.items())
+        return Curves(*map(np.concatenate, zip(*shifted, strict=True)))
 
 
 def _per_trial(key: str, storage: Storage) -> Any:
@@ -186,8 +221,8 @@ class Trials:
     values: Array = _per_trial("value", _Dense(np.nan))
     states: NDArray[np.str_] = _per_trial("state", _Dense(""))
     phases: NDArray[np.str_] = _per_trial("phase", _Dense(""))
-    other_values: Mapping[str, Array] = _per_trial("other_values", _Named())
-    metrics: Mapping[str, Array] = _per_trial("metrics", _Named())
+    other_values: Mapping[str, Array] = _per_trial("other_values", Named())
+    metrics: Mapping[str, Array] = _per_trial("metrics", Named())
     feasible: Mask = _per_trial("feasible", _Dense(True))
     enqueued: Mask = _per_trial("enqueued", _Dense(False))
     curves: Curves = _per_trial("curve", _Points())
@@ -196,13 +231,13 @@ class Trials:
     starts: Array | None = _per_trial("start", _Dense(np.nan, optional=True))
     ends: Array | None = _per_trial("end", _Dense(np.nan, optional=True))
     errors: Mapping[int, str] = _per_trial("error", _Texts())
-    notes: Mapping[str, Array] = _per_trial("notes", _Named())
+    notes: Mapping[str, Array] = _per_trial("notes", Named())
 
     def __post_init__(self) -> None:
         if self.numbers is None:
             object.__setattr__(self, "numbers", np.arange(len(self)))
         if self.states is None:
-            object.__setattr__(self, "states", np.where(np.isfinite(self.values), "complete", "failed"))
+            object.__setattr__(self, "states", _states_by(self.values))
         for name, storage in FIELDS.values():
             if getattr(self, name) is None and (blank := storage.pack([None])) is not None:
                 object.__setattr__(self, name, storage.take(blank, np.zeros(len(self), dtype=np.intp)))
@@ -231,15 +266,24 @@ class Trials:
         """The same, with only the trials in `rows` (indexes, a mask or a slice), in that order."""
         picked = np.arange(len(self))[rows]
         fields = {name: storage.take(getattr(self, name), picked) for name, storage in FIELDS.values()}
-        columns = tuple(dataclasses.replace(column, data=column.data[picked]) for column in self.columns)
+        columns = tuple(column.take(picked) for column in self.columns)
         return dataclasses.replace(self, columns=columns, **fields)
 
     def records(self) -> Iterator[dict[str, Any]]:
-        """A dict for each trial: its "config", and under its key in `FIELDS` each field that is not blank."""
-        cells = {key: storage.cells(getattr(self, name), len(self)) for key, (name, storage) in FIELDS.items()}
-        cells = {key: some for key, some in cells.items() if some.count(None) < len(self)}
-        for row in range(len(self)):
-            yield {"config": self.config(row)} | {key: c[row] for key, c in cells.items() if c[row] is not None}
+        """A dict for each trial, with its "trial", "value", "state" and "config".
+
+        Each other field is there too, under its key in `FIELDS`, unless it is blank for that trial.
+        """
+        names = self.parameters
+        for start in range(0, len(self), _BATCH):
+            part = self.take(slice(start, start + _BATCH))
+            cells = {key: storage.cells(getattr(part, name), len(part)) for key, (name, storage) in FIELDS.items()}
+            cells = {key: some for key, some in cells.items() if some.count(None) < len(part)}
+            configs = zip(*(column.values() for column in part.columns), strict=True) if names else [()] * len(part)
+            for row, values in enumerate(configs):
+                config = {name: value for name, value in zip(names, values, strict=True) if value is not INACTIVE}
+                given = {key: some[row] for key, some in cells.items() if some[row] is not None}
+                yield {"trial": None, "value": None, "state": None, "config": config, **given}
 
 
 #: The key of each per-trial field in a trial's record -> its name in `Trials`, and how it is stored.
@@ -259,4 +303,11 @@ def fields_of(trials: Sequence[Trial], names: Sequence[str] = ()) -> dict[str, A
     cells: dict[str, Sequence[Any]] = dict(zip(Trial._fields, parts, strict=False))
     for key in dict.fromkeys(key for detail in details if detail for key in detail):
         cells[key] = [detail.get(key) if detail else None for detail in details]
-    return {"columns": columns_of(cells.pop("config"), names), **pack(cells)}
+    fields = {"columns": columns_of(cells.pop("config"), names), **pack(cells)}
+    if "states" in fields:
+        fields["states"] = np.where(fields["states"] == "", _states_by(fields["values"]), fields["states"])
+    return fields
+
+
+def _states_by(values: Array) -> NDArray[np.str_]:
+    return np.where(np.isfinite(values), "complete", "failed")

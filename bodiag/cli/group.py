@@ -37,7 +37,7 @@ class _Commands(click.Group):
         try:
             return super().invoke(ctx)
         except InputError as error:
-            raise _BadInput(printable(str(error))) from None
+            raise _BadInput(printable(" ".join([str(error), *getattr(error, "__notes__", ())]))) from None
         except OSError as error:
             if error.errno == errno.EPIPE:  # click ends quietly when the reader of a pipe has gone
                 raise

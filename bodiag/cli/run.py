@@ -73,10 +73,6 @@ def command(
     with terminal.progress("Trials") as progress:
         try:
             run = bodiag.optimize(task, kind, trials, seed, out=out, force=force, progress=progress, **options)
-        except KeyboardInterrupt as stop:
-            if out is not None and out.exists():
-                stop.add_note(f"The trials that finished are in {out}.")
-            raise
         except InputError:
             raise
         except Exception as error:

@@ -1,10 +1,9 @@
 """Open runs from other tools' files, and write bodiag's own."""
 
-from bodiag.formats.delimited import read_table
 from bodiag.formats.export import export_csv, to_csv
 from bodiag.formats.folders import fingerprint
 from bodiag.formats.limits import MAX_UPLOAD_BYTES
-from bodiag.formats.loading import choices, load, load_upload, load_with_choices
+from bodiag.formats.loading import choices, load, load_upload, load_with_choices, read_table
 from bodiag.formats.native import dumps
 from bodiag.formats.recorder import Recorder
 from bodiag.formats.settings import Ambiguous

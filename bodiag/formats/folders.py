@@ -12,8 +12,8 @@ from pathlib import Path
 
 from bodiag.errors import InputError
 from bodiag.formats import limits
+from bodiag.formats.readers.sqlite import beside
 from bodiag.formats.registry import FORMATS, Format
-from bodiag.formats.sqlite import beside
 
 RUN_SUFFIXES = (".csv", ".tsv", ".jsonl", ".ndjson", ".json", ".log", ".db", ".sqlite", ".sqlite3", ".txt")
 _SIDE_SUFFIXES = ("-wal", "-journal")

@@ -16,15 +16,18 @@ MAX_NESTING = 32  # of lists and dicts in one value, and of folders
 
 
 def at_most(amount: int, limit: int, what: str) -> None:
+    """Refuse an `amount` above `limit`. `what` names its unit."""
     if amount > limit:
         raise InputError(f"It has more than {limit:,} {what}, which is the limit. Open a part of it.")
 
 
 def check_bytes(size: int, limit: int) -> None:
+    """Refuse a `size` above `limit`, both in bytes."""
     at_most(-(-size // MEGABYTE), limit // MEGABYTE, "MB")
 
 
 def check_shape(trials: int, columns: int) -> None:
+    """Refuse too many `trials`, `columns` or cells."""
     at_most(trials, MAX_TRIALS, "trials")
     at_most(columns, MAX_COLUMNS, "columns")
     at_most(trials * columns, MAX_CELLS, "cells (trials times columns)")
@@ -39,4 +42,5 @@ def check_filled(cells: int, filled: int) -> None:
 
 
 def check_nesting(depth: int) -> None:
+    """Refuse too great a `depth` of lists, dicts or folders."""
     at_most(depth, MAX_NESTING, "levels of nesting")

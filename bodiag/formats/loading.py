@@ -1,24 +1,30 @@
-"""`load`: from any source to a run."""
+"""`load`, in one pass: find the reader, let it return what it found, and apply the user's settings to that."""
+
+from __future__ import annotations
 
 import dataclasses
 import gc
-import re
+import sqlite3
 from codecs import BOM_UTF8
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
-
-import numpy as np
+from typing import TYPE_CHECKING, Any
 
 from bodiag.errors import InputError
-from bodiag.formats import folders, objects
-from bodiag.formats.failures import explained
-from bodiag.formats.registry import FORMATS
+from bodiag.formats import folders
+from bodiag.formats.records import read_bytes
+from bodiag.formats.registry import FORMATS, read_object
 from bodiag.formats.settings import Ambiguous, Settings
+from bodiag.formats.source import Found
+from bodiag.formats.tables.delimited import parse_table
 from bodiag.run import Run
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _HEAD_BYTES = 4096
 
@@ -30,21 +36,33 @@ def load(
     parameters: Sequence[str] | None = None,
     study: str | None = None,
 ) -> Run:
-    """Open a run: a file, a folder, a zip, a DataFrame, an Optuna study, hyperopt's Trials or a scikit-learn search.
+    """Open a run. The settings settle what the source leaves open, or override what it says.
 
-    The other arguments settle what the source leaves open, or override what it says. If one is needed and missing,
-    `Ambiguous` lists the candidates. `run.reading` says how the source was read.
+    Args:
+        source: The path of a file, a folder or a zip; or a DataFrame, a list of dicts, an Optuna study, hyperopt's
+            Trials, a scikit-learn search or a `Run`.
+        direction: "minimize" or "maximize".
+        objective: The result to judge. Without it, a search of several objectives keeps them all.
+        parameters: The names of the parameters.
+        study: Which study or run, if the source holds several.
+
+    Returns:
+        The run. Its `reading` says how the source was read.
+
+    Raises:
+        Ambiguous: A setting is needed and missing. The error lists the candidates.
+        InputError: The source cannot be read.
     """
     return _load(source, Settings(direction, objective, parameters, study))
 
 
 def load_upload(files: Mapping[str, bytes], **settings: Any) -> Run:
-    """`load` for names and contents: one file, the files of a folder, or a zip. Nothing stays on disk."""
+    """`load`, with its `settings`, for the names and bytes of one file, a folder's `files` or a zip. None is kept."""
     return _load(files, Settings(**settings))
 
 
 def load_with_choices(source: Any, **settings: Any) -> tuple[Run, dict[str, list[str]]]:
-    """The run and its `choices`, from one reading."""
+    """What `load` and `choices` give for this `source` and these `settings`, from one reading."""
     given = Settings(**settings)
     return _load(source, given), given.offered
 
@@ -60,53 +78,55 @@ def choices(source: Any, **settings: Any) -> dict[str, list[str]]:
     return given.offered
 
 
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Parsing makes millions of dicts and no cycles. Python's searches for cycles would take half the time."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
+def read_table(source: str | PathLike[str] | bytes) -> pd.DataFrame:
+    """Any delimited text, whose path or bytes are `source`, as a clean DataFrame with NaN or None in the gaps."""
+    import pandas as pd
+
+    with _explained("the table" if isinstance(source, bytes) else str(source)):
+        table = parse_table(source.removeprefix(BOM_UTF8) if isinstance(source, bytes) else read_bytes(Path(source)))
+        return pd.DataFrame({name: table[name].cells() for name in table.names})
 
 
-@_collector_paused()
 def _load(source: Any, settings: Settings) -> Run:
-    if isinstance(source, Run):
+    if isinstance(source, Run) and settings == Settings():
         return source
-    if isinstance(source, Mapping) and all(
-        isinstance(data, bytes | bytearray | memoryview) for data in source.values()
-    ):
-        return _load_upload(source, settings)
-    if not isinstance(source, str | PathLike):
-        with explained(f"the {type(source).__name__}"):
-            return _described(objects.read(source, settings), type(source).__name__, settings)
-    with explained(str(source)):
-        if not str(source):
-            raise InputError("The path is empty.")
-        path = Path(source.removeprefix("sqlite:///") if isinstance(source, str) else source).expanduser()
-        run = _read_path(path, settings)
-        return _described(run, path.resolve().name if path.is_dir() else path.stem, settings)
+    with ExitStack() as stack:
+        if gc.isenabled():  # parsing makes millions of dicts and no cycles; searching for them takes half the time
+            gc.disable()
+            stack.callback(gc.enable)
+        if isinstance(source, Mapping) and all(isinstance(v, bytes | bytearray | memoryview) for v in source.values()):
+            tops = {name.replace("\\", "/").partition("/")[0] for name in source}
+            stack.enter_context(_explained(title := tops.pop() if len(tops) == 1 else "the upload"))
+            path = folders.write_upload(source, Path(stack.enter_context(TemporaryDirectory())))
+            name, found = Path(title).stem.removeprefix("the "), _read_path(path, stack, settings.reading)
+        elif isinstance(source, str | PathLike):
+            stack.enter_context(_explained(str(source)))
+            if not str(source):
+                raise InputError("The path is empty.")
+            path = Path(source.removeprefix("sqlite:///") if isinstance(source, str) else source).expanduser()
+            name, found = path.resolve().name if path.is_dir() else path.stem, _read_path(path, stack, settings.reading)
+        else:
+            stack.enter_context(_explained(f"the {type(source).__name__}"))
+            name, found = type(source).__name__, read_object(source)
+        run = settings.apply(found)
+    return dataclasses.replace(run, name=name.encode(errors="replace").decode()) if run.name == Run.name else run
 
 
-def _load_upload(files: Mapping[str, bytes], settings: Settings) -> Run:
-    tops = {name.replace("\\", "/").partition("/")[0] for name in files}
-    name = tops.pop() if len(tops) == 1 else "the upload"
-    with explained(name), TemporaryDirectory() as scratch:
-        run = _read_path(folders.write_upload(files, Path(scratch)), settings)
-        return _described(run, Path(name).stem.removeprefix("the "), settings)
-
-
-def _read_path(path: Path, settings: Settings) -> Run:
-    if path.is_dir():
-        return _read_folder(path, settings)
-    if not _head(path).startswith(b"PK\3\4"):
-        return _read_file(path, settings)
-    with TemporaryDirectory() as scratch:
-        folders.unzip(path, Path(scratch))
-        return _read_folder(Path(scratch), settings)
+def _read_path(path: Path, stack: ExitStack, reading: list[str]) -> Found:
+    """A zip stays unpacked until `stack` closes."""
+    if not path.is_dir():
+        if not _head(path).startswith(b"PK\3\4"):
+            return _read_file(path)
+        folders.unzip(path, path := Path(stack.enter_context(TemporaryDirectory())))
+    runs = {name: partial(f.read if f else _read_file, path / name) for name, f in folders.runs_in(path).items()}
+    if not runs:
+        raise InputError("It holds no run: no folder of a tool that bodiag knows, and no table, JSON file or database.")
+    if len(runs) > 1:
+        return dict(runs)
+    name, read = runs.popitem()
+    if name != ".":
+        reading.append(f"The run in it is {name}.")
+    return read()
 
 
 def _head(path: Path) -> bytes:
@@ -116,40 +136,33 @@ def _head(path: Path) -> bytes:
         return file.read(_HEAD_BYTES).removeprefix(BOM_UTF8)
 
 
-def _read_file(path: Path, settings: Settings) -> Run:
+def _read_file(path: Path) -> Found:
     head = _head(path)
-    return next(format for format in FORMATS if format.claims(head)).read(path, settings)
+    return next(format for format in FORMATS if format.claims(head)).read(path)
 
 
-def _read_folder(folder: Path, settings: Settings) -> Run:
-    runs = folders.runs_in(folder)
-    if not runs:
-        raise InputError("It holds no run: no folder of a tool that bodiag knows, and no table, JSON file or database.")
-    name = next(iter(runs))
-    if len(runs) > 1:
-        name = settings.pick_study(dict.fromkeys(runs, 1))
-        settings.study = None
-    elif name != ".":
-        settings.say(f"The run in it is {name}.")
+@contextmanager
+def _explained(name: str) -> Iterator[None]:
+    """Readers index into a source as if it were well formed. A lookup or conversion that fails means it is not."""
     try:
-        return (found.read if (found := runs[name]) else _read_file)(folder / name, settings)
+        yield
     except Ambiguous as error:
-        if error.setting == "study" and len(runs) > 1:
-            raise InputError(f"{name} holds several studies. Open that file by itself.") from None
-        raise
-
-
-def _described(run: Run, name: str, settings: Settings) -> Run:
-    """Add the name, the tool and the sentences on how it was read."""
-    if run.budgets is not None and len(budgets := np.unique(run.budgets[~np.isnan(run.budgets)])) > 1:
-        settings.say(f"Trials ran at {len(budgets):,} budgets, from {budgets[0]:g} to {budgets[-1]:g}.")
-    if settings.study is not None and "study" not in settings.offered:
-        settings.say(f"It holds just one run, so the study {settings.study!r} was not looked for.")
-    earlier = (sentence for sentence in run.reading if not sentence.startswith("The objective is"))
-    stored = [re.sub("^Read as", "First read as", s) for s in earlier if s not in settings.reading]
-    return dataclasses.replace(
-        run,
-        name=name.encode(errors="replace").decode() if run.name == Run.name else run.name,
-        generator=run.generator or settings.tool,
-        reading=tuple(dict.fromkeys([*settings.reading, *stored])),
-    )
+        question = f"{name}: {error.question[0].lower()}{error.question[1:]}"
+        raise Ambiguous(error.setting, question, error.candidates, error.suggested) from None
+    except InputError as error:
+        raise InputError(f"Cannot read {name}. {error}") from None
+    except FileNotFoundError:
+        raise InputError(f"There is no file or folder {name}. Check the path.") from None
+    except OSError as error:
+        raise InputError(f"Cannot read {name}: {str(error.strerror or error).lower()}.") from error
+    except UnicodeError:
+        raise InputError(
+            f'Cannot read {name}. It is not UTF-8 text. Save it as UTF-8 ("CSV UTF-8" in Excel).'
+        ) from None
+    except RecursionError:
+        raise InputError(f"Cannot read {name}. Its lists or dicts are nested too deeply.") from None
+    except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, sqlite3.Error) as error:
+        cause = f"{error} is missing or unknown" if isinstance(error, KeyError) else str(error)[:200]
+        raise InputError(
+            f"Cannot read {name}. It is damaged, or not laid out as its tool writes it: {cause}."
+        ) from error

@@ -4,6 +4,7 @@ import re
 import unicodedata
 
 from bodiag.run import Direction
+from bodiag.space import Array
 
 
 def _set(text: str) -> frozenset[str]:
@@ -66,8 +67,10 @@ def is_result(name: str) -> bool:
     return is_measure(name) or bool((staged or derived) and not words & _SETTINGS)
 
 
-def direction_of(name: str, has_negatives: bool) -> Direction | None:
-    """The direction that a name leaves beyond doubt. An accuracy below zero was negated, so it says nothing."""
+def direction_of(name: str, values: Array) -> Direction | None:
+    """The direction that a name leaves beyond doubt. An accuracy with negative `values` was negated: it has none."""
+    if name.startswith(("minimize:", "maximize:")):  # a further objective in a run's frame
+        return "minimize" if name.startswith("min") else "maximize"
     words = _words(name)
     measures = words & (_LOWER | _HIGHER)
     negated = words & {"neg", "negative", "negated"}
@@ -75,6 +78,6 @@ def direction_of(name: str, has_negatives: bool) -> Direction | None:
         return None
     if not (measures <= _LOWER or measures <= _HIGHER):
         return None
-    if has_negatives and not negated and not measures <= _MAY_BE_NEGATIVE:
+    if (values < 0).any() and not negated and not measures <= _MAY_BE_NEGATIVE:
         return None
     return "minimize" if (measures <= _LOWER) != bool(negated) else "maximize"

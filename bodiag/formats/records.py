@@ -2,28 +2,31 @@
 
 import json
 from codecs import BOM_UTF8
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import orjson
 
-from bodiag.columns import INACTIVE, Column, columns_of
+from bodiag.columns import Column, columns_of
 from bodiag.errors import InputError
 from bodiag.formats import limits
-from bodiag.formats.settings import Settings
+from bodiag.space import Array, is_number
 
 CUT_OFF = "The last line is cut off, and was left out."
-_BATCH = 2_000
+BATCH = 2_000  # records that are held as Python objects at one time
 
 
 def read_bytes(path: Path) -> bytes:
+    """The bytes of the file at `path`, without a byte-order mark."""
     limits.check_bytes(path.stat().st_size, limits.MAX_FILE_BYTES)
     return path.read_bytes().removeprefix(BOM_UTF8)
 
 
 def parse(text: bytes | str) -> Any:
+    """The value of JSON `text`."""
     try:
         return orjson.loads(text)
     except orjson.JSONDecodeError:
@@ -33,6 +36,7 @@ def parse(text: bytes | str) -> Any:
 
 
 def read_json(path: Path) -> Any:
+    """The value of the JSON file at `path`."""
     try:
         return parse(read_bytes(path))
     except json.JSONDecodeError as error:
@@ -42,8 +46,11 @@ def read_json(path: Path) -> Any:
         ) from None
 
 
-def read_lines(path: Path, settings: Settings) -> Iterator[Any]:
-    """The values of a JSON Lines file. Only the last line may be broken: a crash or a live writer leaves it so."""
+def read_lines(path: Path, reading: list[str], parse: Callable[[str], Any] = parse) -> Iterator[Any]:
+    """The values of the JSON Lines file at `path`, each read by `parse`.
+
+    Only the last line may be broken, as a crash or a live writer leaves it. `reading` then gets a sentence.
+    """
     limits.check_bytes(path.stat().st_size, limits.MAX_LINES_BYTES)
     broken = 0
     with path.open(encoding="utf-8-sig", errors="surrogateescape") as lines:
@@ -63,7 +70,7 @@ def read_lines(path: Path, settings: Settings) -> Iterator[Any]:
             if not line.endswith("\n"):  # anything that a writer adds from here on belongs to this line
                 break
     if broken:
-        settings.say(CUT_OFF)
+        reading.append(CUT_OFF)
 
 
 def _broken(number: int, path: Path) -> InputError:
@@ -82,46 +89,28 @@ def flatten(record: Mapping[Any, Any], prefix: str = "", depth: int = 0) -> dict
     return flat
 
 
-def cells_of(column: Column) -> list[Any]:
-    """The Python value in each row, or `INACTIVE`."""
-    numbers = column.data.tolist()
-    if (labels := column.labels) is not None:
-        return [labels[int(n)] if n == n else INACTIVE for n in numbers]
-    return [INACTIVE if n != n else int(n) if column.integer else n for n in numbers]
-
-
-def spread(name: str, cells: Sequence[Any], codes: Any) -> Column:
-    """The column whose rows are `cells[code]`, and inactive where the code is -1."""
-    column = Column.of(name, [*cells, INACTIVE])
-    return Column(name, column.data[codes], column.labels, column.integer)
-
-
 class Collector:
-    """Takes one dict a trial and gives one column a key. It packs them in batches, to bound time and memory."""
+    """Gathers one dict a trial into one column a key, those in `names` first. It works in batches, to bound memory."""
 
     def __init__(self, names: Iterable[str] = ()) -> None:
         self._parts: dict[str, list[tuple[int, Column]]] = {name: [] for name in names}
-        self._batch: list[Mapping[str, Any]] = []
         self._rows = self._filled = 0
 
-    def add(self, record: Mapping[str, Any]) -> None:
-        self._batch.append(record)
-        if len(self._batch) == _BATCH:
-            self._pack()
+    def extend(self, records: Iterable[Mapping[str, Any]]) -> None:
+        """Add the next trials' `records`."""
+        records = iter(records)
+        while batch := list(islice(records, BATCH)):
+            rows, width = self._rows + len(batch), len(set(self._parts).union(*batch))
+            self._filled += sum(map(len, batch))
+            limits.check_shape(rows, width)
+            limits.check_filled(rows * width, self._filled)
+            for column in columns_of(batch):
+                self._parts.setdefault(column.name, []).append((self._rows, column))
+            self._rows = rows
 
     def columns(self) -> dict[str, Column]:
-        self._pack()
+        """The columns so far, by name."""
         return {name: self._join(name, parts) for name, parts in self._parts.items()}
-
-    def _pack(self) -> None:
-        rows, width = self._rows + len(self._batch), len(set(self._parts).union(*self._batch))
-        self._filled += sum(map(len, self._batch))
-        limits.check_shape(rows, width)
-        limits.check_filled(rows * width, self._filled)
-        for column in columns_of(self._batch):
-            self._parts.setdefault(column.name, []).append((self._rows, column))
-        self._rows = rows
-        self._batch = []
 
     def _join(self, name: str, parts: list[tuple[int, Column]]) -> Column:
         if all(part.labels is None for _, part in parts):
@@ -134,12 +123,19 @@ class Collector:
         for start, part in parts:
             local = np.arange(len(part.data)) if part.labels is None else part.data
             codes[start : start + len(local)] = np.nan_to_num(local + len(cells), nan=-1)
-            cells += cells_of(part) if part.labels is None else part.labels
-        return spread(name, cells, codes)
+            cells += part.values() if part.labels is None else part.labels
+        return Column.coded(name, cells, codes)
 
 
 def collect(records: Iterable[Mapping[str, Any]]) -> dict[str, Column]:
+    """A column for each key of the `records`, which are one dict a trial."""
     collector = Collector()
-    for record in records:
-        collector.add(record)
+    collector.extend(records)
     return collector.columns()
+
+
+def numbers_in(records: Iterable[Any]) -> dict[str, Array]:
+    """The numbers in `records`, one dict a trial, by dotted name. Anything else is passed over."""
+    flat = (flatten(record) if record and isinstance(record, Mapping) else {} for record in records)
+    columns = collect({name: float(n) for name, n in record.items() if is_number(n)} for record in flat)
+    return {name: column.data for name, column in columns.items()}

@@ -1,13 +1,18 @@
 """The four things that a source may leave open, and the one place where each is settled."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import dataclasses
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+import numpy as np
+
 from bodiag.errors import InputError
 from bodiag.formats.names import direction_of, key
-from bodiag.run import Direction
-from bodiag.space import Array
+from bodiag.formats.source import Candidates, Found, Source
+from bodiag.run import Direction, Run
+from bodiag.text import listed
 
 Setting = Literal["direction", "objective", "parameters", "study"]
 DIRECTIONS: dict[str, Direction] = {
@@ -22,15 +27,14 @@ _HOW = {
 }
 
 
-def listed(names: Iterable[str], most: int = 60) -> str:
-    names = list(names)
-    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
-
-
 class Ambiguous(InputError):
-    """The source leaves `setting` open, and the user must pick from `candidates`.
+    """The source leaves a setting open, and the user must pick.
 
-    `question` is the message without its advice on flags. `suggested` holds the likely parameters.
+    Attributes:
+        setting: The keyword of `load` that answers it.
+        question: The message, without its advice on flags.
+        candidates: What the user may pick from.
+        suggested: The likely ones, when the setting is "parameters".
     """
 
     def __init__(
@@ -39,13 +43,14 @@ class Ambiguous(InputError):
         self.setting, self.question = setting, question
         self.candidates, self.suggested = list(candidates), list(suggested)
         likely = f" Likely: {','.join(self.suggested)}" if self.suggested else ""
-        super().__init__(f"{question} {_HOW[setting].format(listed(self.candidates))}{likely}")
+        super().__init__(f"{question} {_HOW[setting].format(listed(self.candidates, 60))}{likely}")
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Ambiguous, (self.setting, self.question, self.candidates, self.suggested)
 
 
 def as_direction(word: object) -> Direction:
+    """The direction that a `word` such as "max" or "minimise" stands for."""
     if (direction := DIRECTIONS.get(str(word).lower())) is None:
         raise InputError(f'The direction must be "minimize" or "maximize", not {word!r}.')
     return direction
@@ -53,7 +58,13 @@ def as_direction(word: object) -> Direction:
 
 @dataclass
 class Settings:
-    """What the user gave. Readers settle each setting through it, and it keeps the candidates and the reasons."""
+    """What the user gave to `load`, and what became of it.
+
+    Attributes:
+        direction, objective, parameters, study: As for `load`.
+        offered: The candidates for each setting that `apply` reached.
+        reading: Sentences on which study was read.
+    """
 
     direction: str | None = None
     objective: str | None = None
@@ -61,7 +72,6 @@ class Settings:
     study: str | None = None
     offered: dict[str, list[str]] = field(default_factory=dict, init=False)
     reading: list[str] = field(default_factory=list, init=False)
-    tool: str | None = field(default=None, init=False)
 
     def __post_init__(self) -> None:
         if self.direction is not None:
@@ -69,74 +79,87 @@ class Settings:
         if isinstance(self.parameters, str):
             self.parameters = [name.strip() for name in self.parameters.split(",") if name.strip()]
 
-    def identify(self, title: str, tool: str | None) -> None:
-        """Name the format, in the first sentence."""
-        self.reading.insert(0, f"Read as {title}.")
-        self.tool = tool
+    def apply(self, found: Found) -> Run:
+        """The run that these settings pick from what a reader `found`. Raises `Ambiguous` if they leave it open."""
+        source = self._study(found)
+        objective = self._objective(source.objectives())
+        direction, why = self._direction(source, objective)
+        run = source.to_run(objective, self._parameters(source.parameters(objective)))
+        run = dataclasses.replace(run if self.objective is None else run.select(objective), direction=direction)
 
-    def say(self, sentence: str) -> None:
-        """Add a sentence on how the source was read."""
-        self.reading.append(sentence)
+        reading = [f"Read as {source.title}.", *self.reading, *source.reading]
+        goals = {**run.other_objectives, objective: direction}
+        better = {name: "lower" if goal == "minimize" else "higher" for name, goal in goals.items()}
+        if len(run.objectives) > 1:
+            reading.append(f"The objectives are {listed(f'{n} ({better[n]} is better)' for n in run.objectives)}.")
+        else:
+            reading.append(f"The objective is {objective}; {better[objective]} is better, {why}.")
+        # A saved run brings the sentences of its first reading.
+        later = (s for s in run.reading if s not in reading and not s.startswith("The objective"))
+        reading += [re.sub("^Read as", "First read as", sentence) for sentence in later]
+        if run.budgets is not None and len(budgets := np.unique(run.budgets[~np.isnan(run.budgets)])) > 1:
+            reading.append(f"Trials ran at {len(budgets):,} budgets, from {budgets[0]:g} to {budgets[-1]:g}.")
+        if self.study is not None and "study" not in self.offered:
+            reading.append(f"It holds just one run, so the study {self.study!r} was not looked for.")
+        return dataclasses.replace(run, reading=tuple(dict.fromkeys(reading)))
 
-    def pick_study(self, sizes: Mapping[str, int]) -> str:
-        """One of the studies, given with their numbers of trials. Empty ones do not count."""
-        names = self.offered["study"] = [name for name, size in sizes.items() if size]
-        if not names:
+    def _study(self, found: Found) -> Source:
+        if not isinstance(found, dict):
+            return found
+        if not found:
             raise InputError("It holds no trials yet.")
+        names = self.offered["study"] = list(found)
         if self.study is None and len(names) > 1:
             raise Ambiguous("study", f"It holds {len(names):,} studies.", names)
-        name = names[0] if self.study is None else _find("study", self.study, names)
+        name = names[0] if self.study is None else _find("study", self.study, names, Candidates(names))
         if len(names) > 1:
-            self.say(f"The study is {name}, one of {len(names):,}.")
-        return name
+            self.reading.append(f"The study is {name}, one of {len(names):,}.")
+        inner = found[name]()
+        if isinstance(inner, dict) and len(inner) > 1:  # a database among the runs of a folder
+            raise InputError(f"{name} holds several studies. Open that file by itself.")
+        return Settings()._study(inner)
 
-    def pick_objective(
-        self, candidates: Sequence[str], likely: Sequence[str], aliases: Mapping[str, str] | None = None
-    ) -> str:
-        """The user's objective, or else the only `likely` one."""
-        names = self.offered["objective"] = list(dict.fromkeys([*likely, *candidates]))
+    def _objective(self, candidates: Candidates) -> str:
+        """The user's, the only likely one, or the first of several that are judged together."""
+        names = self.offered["objective"] = list(dict.fromkeys([*candidates.likely, *candidates.others]))
         if not names:
             raise InputError("It has no column of numbers that could be the objective.")
         if self.objective is not None:
-            return _find("objective", self.objective, names, aliases)
-        if len(likely) != 1:
-            raise Ambiguous("objective", "It does not say which result is the one to judge.", names)
-        return likely[0]
+            return _find("objective", self.objective, names, candidates)
+        if len(candidates.likely) == 1 or (candidates.likely and candidates.sure and self.direction is None):
+            return candidates.likely[0]
+        raise Ambiguous("objective", "It does not say which result is the one to judge.", names)
 
-    def pick_parameters(self, candidates: Sequence[str], likely: Sequence[str], sure: bool = True) -> list[str]:
-        """The user's parameters, or else the `likely` ones if the reader is `sure` of them."""
-        names = self.offered["parameters"] = list(dict.fromkeys([*likely, *candidates]))
+    def _direction(self, source: Source, objective: str) -> tuple[Direction, str]:
+        """The user's, the source's, or that of an unmistakable name, and why. The trend is never evidence."""
+        values, declared = source.result(objective)
+        if self.direction is not None:
+            although = ", although the source says otherwise" if declared not in (None, self.direction) else ""
+            return as_direction(self.direction), f"as you asked{although}"
+        if declared:
+            return declared, "as the source has it"
+        if named := direction_of(objective, values):
+            return named, "going by its name"
+        question = f"It does not say whether a lower or a higher {objective!r} is better."
+        raise Ambiguous("direction", question, ["minimize", "maximize"])
+
+    def _parameters(self, candidates: Candidates) -> list[str]:
+        names = self.offered["parameters"] = list(dict.fromkeys([*candidates.likely, *candidates.others]))
         if not names:
             raise InputError("It records no parameters, so there is no search to judge.")
         if self.parameters:
-            return list(dict.fromkeys(_find("parameters", name, names) for name in self.parameters))
-        if not likely or not sure:
-            raise Ambiguous("parameters", "It does not say which columns are parameters.", names, likely)
-        return list(likely)
-
-    def pick_direction(self, objective: str, values: Array, declared: Direction | None) -> Direction:
-        """The user's direction, the source's, or that of an unmistakable name. The trend is never evidence."""
-        named = direction_of(objective, has_negatives=bool((values < 0).any()))
-        if self.direction is not None:
-            direction = as_direction(self.direction)
-            why = "as you asked" + (", although the source says otherwise" if declared not in (None, direction) else "")
-        elif declared:
-            direction, why = declared, "as the source has it"
-        elif named:
-            direction, why = named, "going by its name"
-        else:
-            question = f"It does not say whether a lower or a higher {objective!r} is better."
-            raise Ambiguous("direction", question, ["minimize", "maximize"])
-        self.say(f"The objective is {objective}; {'lower' if direction == 'minimize' else 'higher'} is better, {why}.")
-        return direction
+            return list(dict.fromkeys(_find("parameters", name, names, candidates) for name in self.parameters))
+        if not candidates.likely or not candidates.sure:
+            raise Ambiguous("parameters", "It does not say which columns are parameters.", names, candidates.likely)
+        return list(candidates.likely)
 
 
-def _find(setting: Setting, wanted: object, names: Sequence[str], aliases: Mapping[str, str] | None = None) -> str:
+def _find(setting: Setting, wanted: object, names: Sequence[str], candidates: Candidates) -> str:
     """The name that the user means: as spelled, by an alias, or in another letter case."""
-    spellings = {**{alias: name for alias, name in (aliases or {}).items() if name in names}, **{n: n for n in names}}
+    spellings = {**candidates.aliases, **{name: name for name in names}}
     if str(wanted) in spellings:
         return spellings[str(wanted)]
     alike = {name for spelling, name in spellings.items() if key(spelling) == key(str(wanted))}
-    if len(alike) != 1:
+    if len(alike := alike.intersection(names) or alike) != 1:
         raise Ambiguous(setting, f"It has no {setting.removesuffix('s')} {wanted!r}.", names)
     return alike.pop()

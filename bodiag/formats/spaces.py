@@ -48,10 +48,10 @@ def _obeys(child: Column, parent: Column, declaration: Parameter, values: Any) -
     """Whether the child has a value only where the parent has one of `values`."""
     if declaration.levels == np.inf or not all(value in declaration for value in values):
         return False
-    return bool(takes(parent, values)[~np.isnan(child.data)].all())
+    return bool(_takes(parent, values)[~np.isnan(child.data)].all())
 
 
-def takes(column: Column, values: Any) -> Any:
+def _takes(column: Column, values: Any) -> Any:
     """Which rows have one of `values`."""
     if column.labels is None:
         return np.isin(column.data, [value for value in values if is_number(value)])

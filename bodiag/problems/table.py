@@ -26,7 +26,7 @@ def from_file(path: Path, **settings: Any) -> Problem:
 
 def from_run(run: Run, name: str) -> Problem:
     """Repeated rows are averaged. A score to maximise is negated, because generators minimise."""
-    if not run.completed.any() or not run.columns:
+    if not (run.completed & run.feasible).any() or not run.columns:
         raise InputError(f"{name} holds no results. A table needs a column per parameter and a `loss` column.")
     if run.budgets is not None and np.isfinite(run.budgets[run.completed]).any():
         run = run.take(run.budgets == np.nanmax(run.budgets[run.completed]))
@@ -43,9 +43,9 @@ def from_run(run: Run, name: str) -> Problem:
 
 
 def _results(run: Run, space: Space) -> list[StoredResult]:
-    seconds = np.nan_to_num(run.notes.get("seconds", np.ones(len(run))), nan=1.0)
+    seconds = np.nan_to_num({**run.notes, **run.metrics}.get("seconds", np.ones(len(run))), nan=1.0)
     repeats = defaultdict(list)
-    for row in np.flatnonzero(run.completed).tolist():
+    for row in np.flatnonzero(run.completed & run.feasible).tolist():
         cells = run.config(row)
         config = {p.name: cells.get(p.name) for p in space.active(dict.fromkeys(space.names) | cells)}
         repeats[key(config)].append(StoredResult(config, float(run.losses[row]), float(seconds[row])))

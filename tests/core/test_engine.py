@@ -6,6 +6,8 @@ import pytest
 
 import bodiag
 from bodiag import Choice, Float, InputError, Int, Problem, Space
+from bodiag.engine import evaluate
+from tests.formats.runs import contents
 
 LINE = Space(Float("x", 0, 1))
 
@@ -68,6 +70,63 @@ def test_an_interrupted_run_keeps_its_finished_trials(tmp_path):
     with pytest.raises(KeyboardInterrupt):
         bodiag.optimize(Problem(LINE, objective), Counter, 10, out=tmp_path / "run.jsonl")
     assert list(bodiag.load(tmp_path / "run.jsonl").values) == [0, 0.1, 0.2, 0.3]
+
+
+@pytest.mark.parametrize("stop", [RuntimeError, KeyboardInterrupt])
+@pytest.mark.parametrize("finished", [0, 3])
+def test_a_forced_run_that_crashes_loses_neither_run(tmp_path, stop, finished):
+    class Crashing(Counter):
+        def ask(self):
+            if len(self.told) == finished:
+                raise stop
+            return super().ask()
+
+    (path := tmp_path / "run.jsonl").write_text("old")
+    for beside in ("run.partial.jsonl", "run.partial-2.jsonl"):
+        with pytest.raises(stop) as raised:
+            bodiag.optimize(Problem(LINE, lambda config: config["x"]), Crashing, 9, out=path, force=True)
+        assert path.read_text() == "old"
+        if finished:
+            assert beside in raised.value.__notes__[0]
+            assert len(bodiag.load(tmp_path / beside)) == finished
+    assert len(list(tmp_path.iterdir())) == (3 if finished else 1)
+
+
+def test_a_forced_run_that_ends_takes_the_old_files_place(tmp_path):
+    (path := tmp_path / "run.jsonl").write_text("old")
+    bodiag.optimize("sphere", "random", 5, out=path, force=True)
+    assert [len(bodiag.load(file)) for file in tmp_path.iterdir()] == [5]
+
+
+def test_an_objective_may_return_a_dict(tmp_path):
+    results = [
+        {"value": 0.5, "other_values": {"size": 7}, "folds": [0.4, 0.6]},
+        {"value": 0.1, "feasible": False},
+        {"value": 0.2, "state": "pruned", "curve": [0.2]},
+        {"value": None, "metrics": {"seconds": 2}},
+        {"value": 0.0, "metrics": {"test": "high"}},
+        0.7,
+    ]
+    problem = Problem(
+        LINE,
+        lambda config: results[round(10 * config["x"])],
+        other_objectives={"size": "minimize"},
+        metrics=lambda config: {"x": config["x"]},
+    )
+    run = bodiag.optimize(problem, Counter, 6, out=tmp_path / "run.jsonl")
+    assert repr(Counter.latest.told) == "[0.5, nan, nan, nan, nan, 0.7]"
+    assert run.states.tolist() == ["complete", "complete", "pruned", "failed", "failed", "complete"]
+    assert (run.values[:3].tolist(), run.feasible[1], run.curve(2)) == ([0.5, 0.1, 0.2], False, {0: 0.2})
+    assert (run.objectives, run.metrics["fold1"][0], run.metrics["seconds"][3]) == (["loss", "size"], 0.6, 2)
+    assert (list(run.errors), run.best_metrics) == ([3, 4], {"x": 0})
+    assert contents(bodiag.load(tmp_path / "run.jsonl")) == contents(run)
+    assert [evaluate(problem, {"x": x})[1] for x in (0, 0.1)] == [None, "It broke a constraint."]
+
+
+@pytest.mark.parametrize(("result", "message"), [({"loss": 1}, "Choose from: value"), ({}, 'needs a "value"')])
+def test_a_dict_with_the_wrong_keys_ends_the_run_at_once(result, message):
+    with pytest.raises(InputError, match=message):
+        bodiag.optimize(Problem(LINE, lambda config: result), Counter, 3)
 
 
 def test_the_frame_has_phases_then_parameters_and_renames_clashes():

@@ -60,7 +60,7 @@ def samples():
     for path in sorted(FIXTURES.iterdir()):
         files = sorted(path.rglob("*.*")) if path.is_dir() else [path]
         found.append({f.relative_to(FIXTURES).as_posix(): f.read_bytes() for f in files if f.is_file()})
-    run = bodiag.load(FIXTURES / "version-1.jsonl")
+    run = bodiag.load(FIXTURES / "version-2.jsonl")
     search = bodiag.optimize("digits", "tpe", trials=60)  # long enough for every part of a verdict
     frame = search.to_frame()
     repeated = frame.iloc[[*range(60), *range(40, 60)]].assign(

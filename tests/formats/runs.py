@@ -6,7 +6,7 @@ import math
 import numpy as np
 
 from bodiag import Choice, Float, Int, Run, Space
-from bodiag.trials import Trial
+from bodiag.trials import Curves, Trial
 
 
 def full_run():
@@ -48,6 +48,22 @@ def full_run():
         seed=2**64,
         planned=100,
         reading=("A note.",),
+    )
+
+
+def wide_run():
+    """What fixtures/version-2.jsonl holds: `full_run` with the fields that version 2 added. Neither may ever change."""
+    numbers = np.array([0.5, math.inf, math.nan, -1, 2, math.nan])
+    return dataclasses.replace(
+        full_run(),
+        other_objectives={"size": "minimize", "a: b": "maximize"},
+        other_values={"size": numbers, "a: b": -numbers},
+        metrics={"test": numbers / 3, "=fold0": numbers + 1},
+        feasible=np.arange(6) != 4,
+        enqueued=np.arange(6) == 0,
+        curves=Curves.of([0, 0, 3], [1, 2.5, 0], [0.1, math.inf, math.nan]),
+        starts=1.8e9 + np.array([0.1, 1, 2, 3, 4, math.nan]),
+        ends=1.8e9 + np.array([1, 2, 3, 4, 5.25, math.nan]),
     )
 
 

@@ -17,6 +17,7 @@ from bodiag.formats import Ambiguous, choices, fingerprint
 from tests.formats.runs import contents
 
 DATABASE = Path(__file__).parent / "fixtures" / "optuna-5.1.0.db"
+FRAME = ("number", "value", "datetime_start", "datetime_complete", "params", "user_attrs", "system_attrs", "state")
 
 
 def snapshot(folder):
@@ -61,6 +62,12 @@ def test_a_study_keeps_its_curves_attributes_times_and_grid(tmp_path, kind):
         "test": [trial.user_attrs["test"] for trial in study.trials]
     }
     assert run.ends - run.starts == pytest.approx([t.duration.total_seconds() for t in study.trials], abs=1e-5)
+    table = study.trials_dataframe(attrs=(*FRAME, "intermediate_values"))
+    for source in (table, {"a.csv": table.to_csv().encode()}):
+        again = bodiag.load(source, "minimize")
+        assert (again.order, again.curve(0), again.parameters) == ("grid", {10: np.inf, 20: 1.5}, ["x"])
+        assert (again.enqueued.tolist(), list(again.metrics)) == (run.enqueued.tolist(), ["test"])
+        assert again.ends - again.starts == pytest.approx(run.ends - run.starts, abs=1e-5)
 
     copy = optuna.create_study(storage=storage_at(path := tmp_path / f"b.{kind}"), study_name="a")
     copy.add_trials(study.trials)
@@ -90,7 +97,7 @@ def test_storage_agrees_with_the_live_study(tmp_path, kind):
     assert choices(path) == {"study": ["other", "ours"]}
     both = bodiag.load(path, study="ours")
     assert (both.objectives, both.other_objectives) == (["size", "merit"], {"merit": "maximize"})
-    with pytest.raises(Ambiguous, match=r"--objective.*size, merit"):
+    with pytest.raises(Ambiguous, match=r"--objective.*size and merit"):
         bodiag.load(path, "maximize", study="ours")
     run, live = bodiag.load(path, study="ours", objective="values_1"), bodiag.load(study, objective="merit")
     assert contents(run, ["space", "options"]) == contents(live, ["space", "options"])
@@ -104,15 +111,33 @@ def test_storage_agrees_with_the_live_study(tmp_path, kind):
     assert "range of x changed" in " ".join(run.reading)
     frame = bodiag.load(study.trials_dataframe(multi_index=True), "maximize", "merit")
     assert np.array_equal(frame.values, run.values, equal_nan=True)
+    assert (frame.feasible.tolist(), list(frame.metrics)) == (run.feasible.tolist(), ["values_size", "constraint:size"])
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_samplers_list_of_constraints_is_read_from_a_study_and_its_table():
+    sampler = optuna.samplers.TPESampler(seed=0, constraints_func=lambda trial: (-1.0, trial.number - 1.0))
+    study = optuna.create_study(directions=["minimize", "maximize"], sampler=sampler)
+    study.set_metric_names(["loss", "accuracy"])
+    study.optimize(lambda trial: (trial.suggest_float("x", 0, 1), 0.5), n_trials=3)
+    for source in (study, study.trials_dataframe(), {"a.csv": study.trials_dataframe().to_csv().encode()}):
+        run = bodiag.load(source)
+        assert (run.feasible.tolist(), run.metrics["constraint:1"].tolist()) == ([True, True, False], [-1, 0, 1])
+        assert sorted([run.direction, *run.other_objectives.values()]) == ["maximize", "minimize"]
 
 
 def test_hyperopt_trials():
     from hyperopt import Trials, fmin, hp, rand
 
     space = hp.choice("kind", [{"x": hp.uniform("x", 0, 1)}, {}])
-    fmin(lambda p: p.get("x", 2), space, rand.suggest, 10, trials=(trials := Trials()), rstate=np.random.default_rng(0))
+
+    def objective(config):
+        return {"loss": config.get("x", 2), "status": "ok", "size": 7, "model": object()}
+
+    fmin(objective, space, rand.suggest, 10, trials=(trials := Trials()), rstate=np.random.default_rng(0))
     run = bodiag.load(trials)
     assert (run.values.tolist(), run.direction) == (trials.losses(), "minimize")
+    assert ({name: set(numbers) for name, numbers in run.metrics.items()}, len(run.ends)) == ({"size": {7}}, 10)
     assert sorted(run.column("kind").labels) == [0, 1]
     assert np.isnan(run.column("x").data).tolist() == [loss == 2 for loss in trials.losses()]
 
@@ -129,6 +154,8 @@ def test_a_scikit_learn_search_knows_its_scorer_and_its_kind():
     run = bodiag.load(search.fit(*load_iris(return_X_y=True)))
     assert (run.order, run.direction, run.values.max()) == ("random", "maximize", search.best_score_)
     assert run.config(search.best_index_) == search.best_params_
+    for name in ("split1_test_neg_log_loss", "mean_test_accuracy", "mean_fit_time"):
+        assert run.metrics[name].tolist() == search.cv_results_[name].tolist()
 
 
 ADD_TRIAL = "INSERT INTO trials (number, study_id, state) VALUES (99, 1, 'RUNNING')"

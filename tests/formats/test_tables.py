@@ -166,7 +166,11 @@ def test_two_results_need_an_objective_and_neither_is_a_parameter():
         bodiag.load(frame)
     run = bodiag.load(frame, objective="Val Acc")
     assert (run.parameters, run.direction, run.notes["seconds"][0]) == (["x", "loss_weight"], "maximize", 1.5)
-    assert "Left out: val_loss." in " ".join(run.reading)
+    assert {name: numbers.tolist() for name, numbers in run.metrics.items()} == {
+        "val_loss": frame.val_loss.tolist(),
+        "seconds": [1.5] * 12,
+    }
+    assert "Kept as metrics: val_loss." in " ".join(run.reading)
 
 
 def test_what_was_inferred_can_be_overridden():
@@ -175,7 +179,7 @@ def test_what_was_inferred_can_be_overridden():
     assert choices(frame)["objective"] == ["loss", "x", "size"]
     run = bodiag.load(frame, "maximize", "size", ["x", "budget"])
     assert (run.direction, run.objective, run.parameters, run.budgets) == ("maximize", "size", ["x", "budget"], None)
-    with pytest.raises(Ambiguous, match=r"no parameter 'y'.*x, size"):
+    with pytest.raises(Ambiguous, match=r"no parameter 'y'.*x and size"):
         bodiag.load(frame, parameters=["y"])
 
 
@@ -267,9 +271,27 @@ def test_json_tables(orient):
     assert run.values == pytest.approx(FRAME.loss)
 
 
-def test_a_trial_that_broke_a_constraint_cannot_be_the_best():
-    rows = [{"target": t, "params": {"x": t}, "allowed": t < 0.9} for t in (0.2, 1.0, 0.5)]
-    assert bodiag.diagnose(bodiag.load(rows)).to_dict()["best"]["value"] == 0.5
+@pytest.mark.parametrize("flag", [bool, np.bool_, int, str])
+def test_a_trial_that_broke_a_constraint_is_complete_but_cannot_be_the_best(flag):
+    rows = [{"target": t, "params": {"x": t}, "constraint": -t, "allowed": flag(t < 0.9)} for t in (0.2, 1.0, 0.5)]
+    run = bodiag.load(rows)
+    assert (run.completed.all(), run.feasible.tolist(), run.metrics["constraint"][1]) == (True, [True, False, True], -1)
+    assert bodiag.diagnose(run).to_dict()["best"]["value"] == 0.5
+
+
+def test_a_flag_in_unknown_words_is_refused():
+    with pytest.raises(InputError, match="row 1, feasible is 'WAHR'"):
+        read("x,loss,feasible\n1,0.5,WAHR\n2,0.3,FALSCH\n")
+
+
+def test_times_are_kept_only_where_they_are_times_beyond_doubt():
+    frame = frame_of(loss=RNG.random(12), end=RNG.random(12))
+    dates = pd.date_range("2026-01-01", periods=12, freq="D", tz="UTC")
+    seconds = [date.timestamp() for date in dates]
+    for cells in (dates, dates.strftime("%Y-%m-%d %H:%M"), seconds, 1000 * np.array(seconds)):
+        run = bodiag.load(frame.assign(started=cells))
+        assert (run.starts.tolist(), run.ends, run.parameters) == (seconds, None, ["x", "end"])
+    assert bodiag.load(frame.assign(started=dates.strftime("%d/%m/%Y"))).starts is None
 
 
 def test_a_table_of_two_studies_asks_which():

@@ -57,6 +57,8 @@ def test_smac_gives_conditions_warm_up_and_each_objective():
     assert run.phases[:4].tolist() == ["warmup"] * 3 + ["model"]  # although the first one's origin was overwritten
     sizes = bodiag.load(FIXTURES / "smac-2.4.1" / "runhistory.json", objective="size")
     assert sizes.values.tolist() == abs(run.column("x").data).tolist()
+    assert bodiag.load(FIXTURES / "smac-2.4.1").objectives == ["error", "size"]
+    assert ((run.ends - run.starts >= run.metrics["seconds"]) & (run.metrics["seconds"] > 0))[run.completed].all()
 
 
 def write_smac(folder, rows, origins=None):
@@ -85,6 +87,43 @@ def test_smac_2_list_rows_ignore_the_placeholder_cost(tmp_path):
     assert run.completed.tolist() == [True, False]
 
 
+@pytest.mark.parametrize("origin", ["Initial Design: Default configuration", "Local Search"])
+def test_smacs_default_configuration_is_enqueued_even_if_its_origin_was_overwritten(tmp_path, origin):
+    rows = [[config, None, 0, None, 0.5, 1.5, 1, 10.0, 12.0, {"test": {"f1": 0.9}, "note": "a"}] for config in (1, 2)]
+    folder = write_smac(tmp_path / "run", rows, {"1": "Initial Design: Sobol", "2": origin})
+    x = {"name": "x", "type": "uniform_float", "lower": 0, "upper": 1, "default_value": 0.2}
+    (folder / "configspace.json").write_text(json.dumps({"hyperparameters": [x]}))
+    run = bodiag.load(folder)
+    assert (run.enqueued.tolist(), run.phases.tolist()) == ([False, True], ["warmup", "warmup"])
+    assert {name: numbers[0] for name, numbers in run.metrics.items()} == {"seconds": 1.5, "test.f1": 0.9}
+    assert (run.starts[0], run.ends[0]) == (10, 12)
+
+
+@pytest.mark.parametrize(
+    ("name", "metrics", "timed"),
+    [
+        ("sklearn-1.9.1-grid.csv", {"split0_test_score", "split1_test_score", "std_test_score"}, False),
+        ("sklearn-1.9.1-halving.csv", {"split0_train_score", "mean_train_score"}, False),
+        ("keras_tuner-1.4.8", {"loss"}, False),
+        ("mlflow-3.19.0.csv", {"r2"}, True),
+        ("hpbandster-0.7.4", set(), True),
+        ("hyperopt-0.3.0-trials.csv", set(), True),
+        ("optuna-0.19.0.csv", set(), True),
+    ],
+)
+def test_other_results_and_times_are_kept(name, metrics, timed):
+    run = load(name)
+    assert metrics <= run.metrics.keys()
+    assert (run.starts is not None and (run.ends >= run.starts)[run.completed].all()) == timed
+
+
+@pytest.mark.parametrize(("column", "word"), [("generation_node", ""), ("generation_method", "Manual")])
+def test_a_trial_attached_to_ax_by_hand_is_enqueued(column, word):
+    text = f"trial_index,arm_name,{column},is_feasible,loss,x\n0,0_0,{word},True,2,1\n1,1_0,Sobol,False,1,2\n"
+    run = load_upload({"ax.csv": text.encode()})
+    assert (run.enqueued.tolist(), run.feasible.tolist(), run.completed.all()) == ([True, False], [True, False], True)
+
+
 def test_lists_fixed_beforehand_are_described_as_such():
     orders = {kind: load(f"sklearn-1.9.1-{kind}.csv").order for kind in ("grid", "halving", "bayes")}
     assert orders == {"grid": "grid", "halving": "random", "bayes": "search"}
@@ -111,12 +150,13 @@ def test_keras_tuner_names_its_objective_and_conditions():
 def test_bohb_warm_up_ends_at_its_first_guided_pick(tmp_path):
     picks = [False, False, True, False]
     configs = [[[0, 0, i], {"x": i / 10}, {"model_based_pick": pick}] for i, pick in enumerate(picks)]
-    results = [[[0, 0, i], 1.0, {"submitted": i}, {"loss": 0.5}, None] for i in (1, 0, 2)]
+    results = [[[0, 0, i], 1.0, {"submitted": i}, {"loss": 0.5, "info": {"test": i}}, None] for i in (1, 0, 2)]
     results.append([[0, 0, 3], 1.0, {"submitted": 3}, None, "Traceback\nValueError: no\n"])
     for name, lines in (("configs.json", configs), ("results.json", results)):
         (tmp_path / name).write_text("\n".join(map(json.dumps, lines)))
     run = bodiag.load(tmp_path)
     assert run.phases.tolist() == ["warmup", "warmup", "model", ""]
+    assert run.metrics["test"][:3].tolist() == [0, 1, 2]
     assert (run.column("x").data.tolist(), run.errors) == ([0, 0.1, 0.2, 0.3], {3: "ValueError: no"})
 
 
@@ -131,14 +171,15 @@ def test_ray_table_is_ordered_by_start_and_has_budgets():
     run = load_upload({"results.csv": RAY_TABLE})
     assert (run.generator, run.parameters) == ("ray", ["lr", "net/depth"])
     assert (run.values.tolist(), run.budgets.tolist()) == ([0.2, 0.3, 0.1], [9, 9, 1])
+    assert run.metrics["seconds"].tolist() == [90, 90, 10]
 
 
-def test_ray_folder_takes_each_trials_last_report():
+def test_ray_folder_takes_each_trials_last_report_and_keeps_the_others_as_its_curve():
     files = {}
     for number, losses in enumerate([[0.9, 0.5], [], [0.7]]):
         folder, config = f"search/train_a1b2c_0000{number}_{number}_lr=0.1", {"lr": number / 10}
         fixed = {"trial_id": f"a1b2c_0000{number}", "config": config}
-        reports = [{"loss": loss, "training_iteration": i, **fixed} for i, loss in enumerate(losses, 1)]
+        reports = [{"loss": loss, "rows": 5, "training_iteration": i, **fixed} for i, loss in enumerate(losses, 1)]
         files[f"{folder}/params.json"] = json.dumps(config).encode()
         files[f"{folder}/result.json"] = "\n".join(map(json.dumps, reports)).encode()
         if not losses:
@@ -146,6 +187,7 @@ def test_ray_folder_takes_each_trials_last_report():
     run = load_upload(files)
     assert run.states.tolist() == ["complete", "failed", "complete"]
     assert (run.values[run.completed].tolist(), run.column("lr").data.tolist()) == ([0.5, 0.7], [0, 0.1, 0.2])
+    assert ([run.curve(row) for row in range(3)], list(run.metrics)) == ([{1: 0.9, 2: 0.5}, {}, {1: 0.7}], ["rows"])
 
 
 WANDB_TABLE = b'''"Name","State","Created","Runtime","Sweep","lr","norm","iteration","val_acc"
@@ -160,6 +202,7 @@ def test_wandb_asks_for_parameters_and_is_put_oldest_first():
     assert (asked.value.setting, asked.value.suggested[:2]) == ("parameters", ["lr", "norm"])
     run = load_upload({"export.csv": WANDB_TABLE}, parameters=["lr", "norm"])
     assert (run.values.tolist(), run.completed.tolist()) == ([0.7, 0.8, 0.99], [True, True, False])
+    assert (run.metrics["iteration"][0], run.metrics["seconds"].tolist(), run.starts[0]) == (90, [9, 7, 5], 1767243600)
     assert (run.order, run.direction, run.config(1)) == ("manual", "maximize", {"lr": 0.01, "norm": False})
 
 

@@ -1,4 +1,4 @@
-"""The state that bayes_opt 3 saves. The log of earlier versions is a table: see `dialects`."""
+"""The state that bayes_opt 3 saves. The log of earlier versions is a table: see `tables.dialects`."""
 
 from typing import Any
 
@@ -7,18 +7,18 @@ import numpy as np
 from bodiag.columns import Column
 from bodiag.errors import InputError
 from bodiag.formats import limits, spaces
-from bodiag.formats.history import History, as_labels
-from bodiag.formats.settings import Settings
-from bodiag.run import Run
+from bodiag.formats.source import Described, checked_run
 from bodiag.space import Array, Float
 
 
 def is_state(document: Any) -> bool:
+    """Whether a JSON `document` is such a state."""
     return isinstance(document, dict) and {"keys", "params", "target", "pbounds"} <= document.keys()
 
 
-def read_state(state: dict[str, Any], settings: Settings) -> Run:
-    settings.identify("bayes_opt's saved state", "bayes_opt")
+def read_state(state: dict[str, Any]) -> Described:
+    """The run in a saved `state`."""
+    reading = []
     if not state["target"]:
         raise InputError("It holds no trials yet.")
     limits.check_shape(len(state["params"]), len(state["params"][0]))
@@ -28,8 +28,8 @@ def read_state(state: dict[str, Any], settings: Settings) -> Run:
         spare = points.shape[1] - start - (len(state["keys"]) - position)
         width = _one_hot_width(points[:, start : start + spare + 1])
         if width > 1:
-            columns[name] = as_labels(Column(name, points[:, start : start + width].argmax(axis=1) * 1.0, integer=True))
-            settings.say(f"The choices of {name} are saved without names, so they are numbered.")
+            columns[name] = Column.of(name, points[:, start : start + width].argmax(axis=1).tolist()).labelled()
+            reading.append(f"The choices of {name} are saved without names, so they are numbered.")
         else:
             columns[name] = Column(name, points[:, start])
             if start == position:  # after a choice, bayes_opt saves the bounds of the wrong column
@@ -37,11 +37,20 @@ def read_state(state: dict[str, Any], settings: Settings) -> Run:
         start += width
     if start != points.shape[1]:
         raise InputError("Its points do not line up with its keys. Pass the optimiser's `res` to bodiag.load instead.")
-    if state.get("constraint_values"):
-        settings.say("The constraint's limits are not saved, so the best trial may break them.")
-    declared = spaces.declared(lambda entry: Float(*entry), bounds)
-    states = ["complete"] * len(points)
-    return History(columns, {"target": state["target"]}, ["maximize"], states, declared=declared).settle(settings)
+    constraints = np.array(state.get("constraint_values") or [], dtype=float).reshape(len(points), -1)
+    if constraints.size:
+        reading.append("The constraint's limits are not saved, so the best trial may break them.")
+    run = checked_run(
+        columns,
+        spaces.declared(lambda entry: Float(*entry), bounds),
+        generator="bayes_opt",
+        objective="target",
+        direction="maximize",
+        values=list(state["target"]),
+        states=["complete"] * len(points),
+        metrics={f"constraint:{index}": amounts for index, amounts in enumerate(constraints.T)},
+    )
+    return Described("bayes_opt's saved state", run, reading)
 
 
 def _one_hot_width(block: Array) -> int:

@@ -3,17 +3,18 @@
 import re
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from bodiag.formats import limits, optuna_trials
+from bodiag.formats import limits
+from bodiag.formats.readers import optuna_study
 from bodiag.formats.records import read_lines
-from bodiag.formats.settings import Settings
-from bodiag.run import Run
+from bodiag.formats.source import Described, Found
 
 _CREATE_STUDY, _DELETE_STUDY, _STUDY_ATTRIBUTE, _CREATE_TRIAL = 0, 1, 3, 4
 _PARAMETER, _STATE, _INTERMEDIATE_VALUE, _USER_ATTRIBUTE, _SYSTEM_ATTRIBUTE = range(5, 10)
-_STATES = dict(enumerate(optuna_trials.STATES))
+_STATES = dict(enumerate(optuna_study.STATES))
 _DIRECTIONS = {0: "NOT_SET", 1: "MINIMIZE", 2: "MAXIMIZE"}
 
 
@@ -32,9 +33,9 @@ class _Replay:
         self.studies: dict[int, _Study] = {}
         self.states: list[str] = []
         self.values: list[Any] = []
-        self.starts: list[str | None] = []
-        self.ends: list[str | None] = []
-        self.storage = optuna_trials.Storage()
+        self.starts: list[float | None] = []
+        self.ends: list[float | None] = []
+        self.storage = optuna_study.Storage()
         self._names: set[str] = set()
         self._created = 0
 
@@ -52,7 +53,7 @@ class _Replay:
             if code == _CREATE_TRIAL:
                 self._create_trial(study, log)
             elif code == _STUDY_ATTRIBUTE:
-                study.metric_names = log["system_attr"].get(optuna_trials.METRIC_NAMES, study.metric_names)
+                study.metric_names = log["system_attr"].get(optuna_study.METRIC_NAMES, study.metric_names)
             elif code == _DELETE_STUDY:
                 self._names.remove(self.studies.pop(log["study_id"]).name)
 
@@ -61,8 +62,8 @@ class _Replay:
             self.storage.add_parameters([(trial, log["param_name"], log["param_value_internal"], log["distribution"])])
         elif code == _STATE:
             if self.states[trial] == "WAITING":
-                self.starts[trial] = log.get("datetime_start", self.starts[trial])
-            self.states[trial], self.ends[trial] = _STATES[log["state"]], log.get("datetime_complete")
+                self.starts[trial] = _time(log, "datetime_start") or self.starts[trial]
+            self.states[trial], self.ends[trial] = _STATES[log["state"]], _time(log, "datetime_complete")
             self.values[trial] = log.get("values") or self.values[trial]
         elif code == _INTERMEDIATE_VALUE:
             self.storage.add_points([(trial, log["step"], log["intermediate_value"])])
@@ -78,8 +79,8 @@ class _Replay:
         study.trials.append(trial)
         self.states.append(_STATES[log.get("state", 0)])
         self.values.append(log.get("values") or [log.get("value")])
-        self.starts.append(log.get("datetime_start"))
-        self.ends.append(log.get("datetime_complete"))
+        self.starts.append(_time(log, "datetime_start"))
+        self.ends.append(_time(log, "datetime_complete"))
         if "params" in log:
             storage, kinds = self.storage, log["distributions"]
             storage.add_parameters((trial, name, value, kinds[name]) for name, value in log["params"].items())
@@ -89,33 +90,29 @@ class _Replay:
 
 
 def claims(head: bytes) -> bool:
+    """Whether a file that starts with `head` is in this format."""
     return bool(re.match(rb'\s*\{.*"op_code"\s*:', head))
 
 
-def read(path: Path, settings: Settings) -> Run:
-    settings.identify("an Optuna journal", "optuna")
-    replay = _Replay()
-    for log in read_lines(path, settings):
+def read(path: Path) -> Found:
+    """The studies in the journal at `path`."""
+    replay, reading = _Replay(), list[str]()
+    for log in read_lines(path, reading):
         replay.apply(log)
-    studies = {str(study.name): study for study in replay.studies.values()}
-    name = settings.pick_study({name: len(study.trials) for name, study in studies.items()})
-    study = studies[name]
-    limits.check_shape(len(study.trials), len(study.directions))
-    columns, distributions = replay.storage.parameters(study.trials)
-    states = [replay.states[trial] for trial in study.trials]
-    starts, ends = ([_time(times[trial]) for trial in study.trials] for times in (replay.starts, replay.ends))
-    return optuna_trials.to_run(
-        settings,
-        study=name,
-        directions=study.directions,
-        metric_names=study.metric_names,
-        columns=columns,
-        distributions=distributions,
-        values=[optuna_trials.padded(replay.values[trial], len(study.directions)) for trial in study.trials],
-        states=states,
-        fields=replay.storage.fields(study.trials, optuna_trials.finished(states)) | optuna_trials.times(starts, ends),
+    return {str(s.name): partial(_read, replay, s, reading) for s in replay.studies.values() if s.trials}
+
+
+def _read(replay: _Replay, study: _Study, reading: list[str]) -> Described:
+    per_trial: tuple[list[Any], ...] = (replay.states, replay.values, replay.starts, replay.ends)
+    states, values, starts, ends = ([cells[trial] for trial in study.trials] for cells in per_trial)
+    fields = replay.storage.fields(study.trials, states) | {"starts": starts, "ends": ends}
+    parameters = replay.storage.parameters(study.trials)
+    found = optuna_study.described(
+        "an Optuna journal", str(study.name), study.directions, study.metric_names, parameters, values, **fields
     )
+    found.reading += reading
+    return found
 
 
-def _time(text: str | None) -> datetime | None:
-    return datetime.fromisoformat(text) if text else None
+def _time(log: dict[str, Any], key: str) -> float | None:
+    return datetime.fromisoformat(log[key]).timestamp() if log.get(key) else None

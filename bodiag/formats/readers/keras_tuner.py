@@ -10,24 +10,26 @@ from typing import Any
 from bodiag import text
 from bodiag.errors import InputError
 from bodiag.formats import limits, spaces
-from bodiag.formats.history import History
-from bodiag.formats.records import collect, read_json
-from bodiag.formats.roles import state_of
-from bodiag.formats.settings import DIRECTIONS, Settings
-from bodiag.run import Direction, Order, Run
+from bodiag.formats.records import collect, numbers_in, read_json
+from bodiag.formats.settings import DIRECTIONS
+from bodiag.formats.source import Described, checked_run
+from bodiag.formats.tables.columns import state_of
+from bodiag.run import Direction, Order
 from bodiag.space import Choice, Float, Int, Parameter
 
 
 def claims(head: bytes) -> bool:
+    """Whether a file that starts with `head` is in this format."""
     return bool(re.match(rb'\s*\{\s*"ongoing_trials"', head))
 
 
 def claims_folder(names: Collection[str]) -> bool:
+    """Whether a folder with files of these `names` is in this format."""
     return "oracle.json" in names or any(name.endswith("/trial.json") for name in names)
 
 
-def read(path: Path, settings: Settings) -> Run:
-    settings.identify("a Keras Tuner project", "keras_tuner")
+def read(path: Path) -> Described:
+    """The run in the project's folder at `path`, or around the file there."""
     folder = path if path.is_dir() else path.parent
     files = sorted(folder.glob("*/trial.json"))
     if not files:
@@ -35,7 +37,7 @@ def read(path: Path, settings: Settings) -> Run:
     limits.check_shape(len(files), 1)
     oracle = read_json(folder / "oracle.json") if (folder / "oracle.json").is_file() else {}
     entries: dict[str, dict[str, Any]] = {}  # parameter -> its different declarations
-    trials = []
+    trials, reading = [], []
     for file in files:
         try:
             trial = read_json(file)
@@ -45,27 +47,38 @@ def read(path: Path, settings: Settings) -> Run:
             entries.setdefault(entry["config"]["name"], {})[repr(entry)] = entry
         trials.append(trial)
     if len(trials) < len(files):
-        settings.say(f"Left out, as cut off: {text.count(len(files) - len(trials), 'trial.json file')}.")
-    order = _put_in_order(trials, oracle, settings)
+        reading.append(f"Left out, as cut off: {text.count(len(files) - len(trials), 'trial.json file')}.")
+    order = _put_in_order(trials, oracle, reading)
     configs = [trial["hyperparameters"]["values"] for trial in trials]
     objective, direction = _objective(trials)
-    history = History(
+    reports = [{name: _by_step(metric) for name, metric in t["metrics"]["metrics"].items()} for t in trials]
+    curves = [report.pop(objective, {}) for report in reports]
+    run = checked_run(
         collect({name: v for name, v in config.items() if not name.startswith("tuner/")} for config in configs),
-        {objective: [trial["score"] for trial in trials]},
-        [direction],
-        [state_of(trial["status"]) or "failed" for trial in trials],
+        spaces.declared(_parameter, (found.popitem()[1] for found in entries.values() if len(found) == 1)),
+        generator="keras_tuner",
+        order=order,
+        objective=objective,
+        direction=direction or "minimize",
+        values=[trial["score"] for trial in trials],
+        states=[state_of(trial["status"]) or "failed" for trial in trials],
+        metrics=numbers_in(
+            {name: steps.get(trial.get("best_step")) for name, steps in report.items()}
+            for trial, report in zip(trials, reports, strict=True)
+        ),
+        curves=curves if max(map(len, curves), default=0) > 1 else None,  # most tuners save only the best epoch
         budgets=[config.get("tuner/epochs") for config in configs],
-        declared=spaces.declared(_parameter, (found.popitem()[1] for found in entries.values() if len(found) == 1)),
-        about={"order": order, "errors": {i: _last_line(t) for i, t in enumerate(trials) if t.get("message")}},
+        errors=[str(trial.get("message") or "").strip().rpartition("\n")[2] for trial in trials],
     )
-    return history.settle(settings)
+    return Described("a Keras Tuner project", run, reading, directed=bool(direction))
 
 
-def _last_line(trial: Mapping[str, Any]) -> str:
-    return str(trial["message"]).strip().rpartition("\n")[2]
+def _by_step(metric: Mapping[str, Any]) -> dict[Any, float]:
+    """A metric at each step, averaged over a trial's executions."""
+    return {seen["step"]: fmean(seen["value"]) for seen in metric["observations"] if seen["value"]}
 
 
-def _put_in_order(trials: list[Any], oracle: Mapping[str, Any], settings: Settings) -> Order:
+def _put_in_order(trials: list[Any], oracle: Mapping[str, Any], reading: list[str]) -> Order:
     """Sort the trials. Early releases named them at random, and recorded no order."""
     started = {name: place for place, name in enumerate(oracle.get("start_order", ()))}
     known = True
@@ -74,10 +87,10 @@ def _put_in_order(trials: list[Any], oracle: Mapping[str, Any], settings: Settin
     elif known := bool(started):
         trials.sort(key=lambda trial: started.get(trial["trial_id"], math.inf))
     if any("tuner/bracket" in trial["hyperparameters"]["values"] for trial in trials):
-        settings.say("Hyperband draws its configurations at random, and gives the better ones more epochs.")
+        reading.append("Hyperband draws its configurations at random, and gives the better ones more epochs.")
         return "random"
     if not known:
-        settings.say("The trials have random names, and nothing records their order.")
+        reading.append("The trials have random names, and nothing records their order.")
     return "search" if known else "unknown"
 
 
@@ -94,8 +107,7 @@ def _objective(trials: list[Any]) -> tuple[str, Direction | None]:
 
 
 def _gives(metric: Mapping[str, Any], score: float) -> bool:
-    means = (fmean(seen["value"]) for seen in metric["observations"] if seen["value"])
-    return any(math.isclose(mean, score, rel_tol=1e-6) for mean in means)
+    return any(math.isclose(mean, score, rel_tol=1e-6) for mean in _by_step(metric).values())
 
 
 def _parameter(entry: Mapping[str, Any]) -> Parameter | None:

@@ -1,10 +1,9 @@
-"""What Optuna's databases, journals and live studies share: distributions, states and objectives."""
+"""An Optuna study: the live object, and what its database and its journal share with it."""
 
-import math
 from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from datetime import datetime
+from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -12,12 +11,12 @@ import numpy as np
 
 from bodiag.columns import Column
 from bodiag.formats import limits, spaces
-from bodiag.formats.history import History
-from bodiag.formats.records import collect, parse, spread
-from bodiag.formats.settings import DIRECTIONS, Settings, listed
-from bodiag.run import Run
-from bodiag.space import Choice, Float, Int, Mask, Parameter, is_number, label_key
-from bodiag.trials import Curves, pack
+from bodiag.formats.records import collect, parse
+from bodiag.formats.settings import DIRECTIONS
+from bodiag.formats.source import Described, Found, checked_run, objective_fields
+from bodiag.space import Choice, Float, Int, Parameter, is_number, label_key
+from bodiag.text import listed
+from bodiag.trials import Curves
 
 STATES = {"RUNNING": "running", "COMPLETE": "complete", "PRUNED": "pruned", "FAIL": "failed", "WAITING": "waiting"}
 METRIC_NAMES = "study:metric_names"  # a study's system attribute
@@ -76,8 +75,9 @@ class Storage:
         columns = {name: _column(name, len(ids), found) for name, found in parts.items()}
         return columns, {name: [part[2] for part in found] for name, found in parts.items()}
 
-    def fields(self, ids: Sequence[int], finished: Mask) -> dict[str, Any]:
-        """The other fields of the `Run` of the trials with these ids, of which those in `finished` have ended."""
+    def fields(self, ids: Sequence[int], states: Sequence[str]) -> dict[str, Any]:
+        """The other fields of the `Run` of the trials with these ids, whose `states` have Optuna's names."""
+        finished = ~np.isin(states, ("RUNNING", "WAITING"))
         found = _by_row(self._metrics, ids)
         limits.check_shape(len(ids), len(found))
         metrics = {name: np.full(len(ids), np.nan) for name in sorted(found)}
@@ -86,6 +86,7 @@ class Storage:
         enqueued, on_grid, infeasible = (np.isin(ids, list(marked)) for marked in self._marked.values())
         points = _by_row({"": self._points}, ids, width=3)
         return {
+            "states": [STATES[state] for state in states],
             "metrics": metrics,
             "feasible": ~infeasible,
             "enqueued": enqueued,
@@ -127,7 +128,7 @@ def _column(name: str, count: int, parts: list[tuple[Any, Any, Distribution]]) -
         used, which = np.unique(values, return_inverse=True)
         codes[rows] = which + len(cells)
         cells += [attributes["choices"][int(v)] for v in used] if "choices" in attributes else used.tolist()
-    return spread(name, cells, codes)
+    return Column.coded(name, cells, codes)
 
 
 def _parameter(entry: tuple[str, list[Distribution]]) -> Parameter | None:
@@ -146,66 +147,51 @@ def _parameter(entry: tuple[str, list[Distribution]]) -> Parameter | None:
     return Float(name, low, high, log=log, step=step)
 
 
-def to_run(
-    settings: Settings,
-    *,
+def described(
+    title: str,
     study: str,
     directions: Sequence[str],
     metric_names: Sequence[str] | None,
-    columns: Mapping[str, Column],
-    distributions: Mapping[str, list[Distribution]],
-    values: Any,
-    states: Sequence[str],
-    fields: dict[str, Any],
-    numbers: Any = None,
-) -> Run:
-    """`values` has a row a trial and a column an objective. `directions` and `states` use Optuna's names."""
-    numbered = ["value"] if len(directions) == 1 else [f"values_{i}" for i in range(len(directions))]
-    names = metric_names if metric_names and len(set(metric_names)) == len(numbered) else numbered
-    ranges = {name: {repr(sorted(a.items())) for _, a in found} for name, found in distributions.items()}
-    history = History(
-        columns,
-        dict(zip(map(str, names), np.asarray(values, dtype=float).T, strict=True)),
-        [DIRECTIONS.get(direction.lower()) for direction in directions],
-        [STATES[state] for state in states],
-        numbers,
-        declared=spaces.declared(_parameter, distributions.items()),
-        about=fields if study.startswith("no-name-") else fields | {"name": study},
-    )
-    run = history.settle(settings)
-    if changed := [name for name in run.parameters if len(ranges[name]) > 1]:
-        settings.say(f"The range of {listed(changed, 8)} changed between trials; the widest bounds are used.")
-    return run
+    parameters: tuple[Mapping[str, Column], Mapping[str, list[Distribution]]],
+    values: Sequence[Any],
+    **fields: Any,
+) -> Described:
+    """What any form of a study holds.
+
+    Args:
+        title: The form, to follow "Read as".
+        study: The study's name.
+        directions: Optuna's name for each objective's direction.
+        metric_names: The objectives' names, if it has any.
+        parameters: The columns, and the distributions that each had.
+        values: For each trial, a list with its value in each objective, or None.
+        **fields: Other fields of `Run`.
+    """
+    (columns, distributions), count = parameters, len(directions)
+    limits.check_shape(len(values), count)
+    numbered = ["value"] if count == 1 else [f"values_{i}" for i in range(count)]
+    names = map(str, metric_names if metric_names and len(set(metric_names)) == count else numbered)
+    results = np.array([row if row and len(row) == count else [None] * count for row in values], dtype=float)
+    goals = [DIRECTIONS.get(direction.lower()) for direction in directions]
+    fields |= objective_fields(dict(zip(names, results.T, strict=True)), [goal or "minimize" for goal in goals])
+    fields |= {} if study.startswith("no-name-") else {"name": study}
+    run = checked_run(columns, spaces.declared(_parameter, distributions.items()), generator="optuna", **fields)
+    changed = [name for name, found in distributions.items() if len({repr(sorted(a.items())) for _, a in found}) > 1]
+    note = f"The range of {listed(changed, 8)} changed between trials; the widest bounds are used."
+    return Described(title, run, [note] if changed else [], directed=all(goals))
 
 
-def times(starts: Iterable[datetime | None], ends: Iterable[datetime | None]) -> dict[str, Any]:
-    """The fields of a `Run` for these times."""
-    return pack({"start": [t and t.timestamp() for t in starts], "end": [t and t.timestamp() for t in ends]})
+def read(study: Any) -> Found:
+    """What a live `optuna.Study` holds."""
+    return {study.study_name: partial(_read, study, trials)} if (trials := study.get_trials(deepcopy=False)) else {}
 
 
-def finished(states: Sequence[str]) -> Mask:
-    return ~np.isin(states, ("RUNNING", "WAITING"))
-
-
-def padded(values: Sequence[float | None] | None, count: int) -> Sequence[float | None]:
-    return values if values and len(values) == count else [math.nan] * count
-
-
-def is_study(source: Any) -> bool:
-    return hasattr(source, "get_trials") and hasattr(source, "directions")
-
-
-def read_study(study: Any, settings: Settings) -> Run:
-    """A live `optuna.Study`."""
-    settings.identify("a live Optuna study", "optuna")
-    trials = study.get_trials(deepcopy=False)
-    settings.pick_study({study.study_name: len(trials)})
+def _read(study: Any, trials: list[Any]) -> Described:
     distributions: defaultdict[str, dict[Any, Distribution]] = defaultdict(dict)
     for trial in trials:
         for name, distribution in trial.distributions.items():
             distributions[name][repr(distribution)] = (type(distribution).__name__, vars(distribution))
-    numbers, states = [trial.number for trial in trials], [trial.state.name for trial in trials]
-    storage = Storage()
+    numbers, storage = [trial.number for trial in trials], Storage()
     storage.add_points((t.number, *point) for t in trials for point in t.intermediate_values.items())
     storage.add_user_attributes((t.number, *item) for t in trials for item in t.user_attrs.items())
     storage.add_system_attributes((t.number, *item) for t in trials for item in t.system_attrs.items())
@@ -213,16 +199,16 @@ def read_study(study: Any, settings: Settings) -> Run:
     options = {"sampler": type(study.sampler).__name__, "pruner": type(study.pruner).__name__}
     if (startup := getattr(study.sampler, "_n_startup_trials", None)) is not None:
         options["n_startup_trials"] = startup
-    fields = storage.fields(numbers, finished(states)) | {"options": options}
-    return to_run(
-        settings,
-        study=study.study_name,
-        directions=[direction.name for direction in study.directions],
-        metric_names=getattr(study, "metric_names", None),
-        columns=collect(trial.params for trial in trials),
-        distributions={name: list(found.values()) for name, found in distributions.items()},
-        values=[padded(trial.values, len(study.directions)) for trial in trials],
-        states=states,
-        fields=fields | times((t.datetime_start for t in trials), (t.datetime_complete for t in trials)),
+    return described(
+        "a live Optuna study",
+        study.study_name,
+        [direction.name for direction in study.directions],
+        getattr(study, "metric_names", None),
+        (collect(t.params for t in trials), {name: list(found.values()) for name, found in distributions.items()}),
+        [trial.values for trial in trials],
         numbers=numbers,
+        starts=[t.datetime_start and t.datetime_start.timestamp() for t in trials],
+        ends=[t.datetime_complete and t.datetime_complete.timestamp() for t in trials],
+        options=options,
+        **storage.fields(numbers, [trial.state.name for trial in trials]),
     )

@@ -10,17 +10,13 @@ from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice, zip_longest
-from os import PathLike
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from bodiag.errors import InputError
 from bodiag.formats import limits
-from bodiag.formats.cells import decimal_marks, is_numeral
-from bodiag.formats.failures import explained
-from bodiag.formats.records import CUT_OFF, read_bytes
-from bodiag.formats.settings import Settings
-from bodiag.formats.table import Table, unique_names
+from bodiag.formats.records import CUT_OFF
+from bodiag.formats.tables.cells import decimal_marks, is_numeral
+from bodiag.formats.tables.table import Table, unique_names
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -32,7 +28,9 @@ _SUMMARY = re.compile(r"(grand )?total|sum|mean|average|median|std|min|max|best|
 
 
 @dataclass
-class _Layout:
+class _Head:
+    """What the first rows show."""
+
     separator: str
     decimal: str
     names: list[str]
@@ -42,39 +40,31 @@ class _Layout:
     rows: list[list[str]]  # the first rows of data
 
 
-def read_table(source: str | PathLike[str] | bytes) -> pd.DataFrame:
-    """Any delimited text file, or its bytes, as a clean DataFrame with NaN or None in the gaps."""
-    import pandas as pd
-
-    with explained("the table" if isinstance(source, bytes) else str(source)):
-        data = source.removeprefix(codecs.BOM_UTF8) if isinstance(source, bytes) else read_bytes(Path(source))
-        table = parse_table(data, Settings())
-        return pd.DataFrame({name: table[name].cells() for name in table.names})
-
-
-def parse_table(data: bytes, settings: Settings) -> Table:
+def parse_table(data: bytes) -> Table:
+    """The table in `data`, the bytes of a UTF-8 file without a byte-order mark."""
+    reading: list[str] = []
     data = data.replace(b"\0", b"").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    layout = _layout(data)
-    rows = data.count(b"\n") - data.count(b"\n\n") - layout.lines  # a close guess, before the costly part
-    limits.check_shape(rows, len(layout.names))
-    limits.check_filled(rows * len(layout.names), data.count(layout.separator.encode()))
-    if layout.separator != "," or layout.decimal != ".":
-        commas = ", and decimals by commas" if layout.decimal == "," else ""
-        settings.say(f"Cells are separated by {_SEPARATORS[layout.separator]}{commas}.")
-    if layout.skipped:
-        settings.say("The text above the header was skipped.")
-    start = len(data) - len(data.split(b"\n", layout.lines)[-1])
-    if data.count(b"\n", 0, start) < layout.lines:
+    head = _read_head(data)
+    rows = data.count(b"\n") - data.count(b"\n\n") - head.lines  # a close guess, before the costly part
+    limits.check_shape(rows, len(head.names))
+    limits.check_filled(rows * len(head.names), data.count(head.separator.encode()))
+    if head.separator != "," or head.decimal != ".":
+        commas = ", and decimals by commas" if head.decimal == "," else ""
+        reading.append(f"Cells are separated by {_SEPARATORS[head.separator]}{commas}.")
+    if head.skipped:
+        reading.append("The text above the header was skipped.")
+    start = len(data) - len(data.split(b"\n", head.lines)[-1])
+    if data.count(b"\n", 0, start) < head.lines:
         raise InputError("It has a header but no rows yet.")
-    end = _whole_lines(data, start, layout)
+    end = _whole_lines(data, start, head)
     if end < len(data):
-        settings.say(CUT_OFF)
-    frame = _only_data(_parse(data[start:end], layout), layout, settings)
-    if frame.iloc[:, -1:].isna().any(axis=None) and (short := _short_rows(data[start:end], layout)):
-        settings.say(f"Rows with fewer cells than the header ({short:,}) are taken to have empty ones at the end.")
+        reading.append(CUT_OFF)
+    frame = _only_data(_parse(data[start:end], head), head, reading)
+    if frame.iloc[:, -1:].isna().any(axis=None) and (short := _short_rows(data[start:end], head)):
+        reading.append(f"Rows with fewer cells than the header ({short:,}) are taken to have empty ones at the end.")
     if frame.empty:
         raise InputError("It has a header but no rows yet.")
-    return Table.of_frame(frame, layout.decimal)
+    return Table.of_frame(frame, head.decimal, reading)
 
 
 def _split(text: str, separator: str) -> list[tuple[int, list[str]]]:
@@ -91,11 +81,11 @@ def _agreement(rows: list[tuple[int, list[str]]]) -> int:
     return max(Counter(len(row) for _, row in rows if len(row) > 1).values(), default=0)
 
 
-def _layout(data: bytes) -> _Layout:
-    head = codecs.getincrementaldecoder("utf-8")().decode(data[:_HEAD_BYTES])
-    if not head.strip():
+def _read_head(data: bytes) -> _Head:
+    text = codecs.getincrementaldecoder("utf-8")().decode(data[:_HEAD_BYTES])
+    if not text.strip():
         raise InputError("It is empty.")
-    splits = {separator: _split(head, separator) for separator in _SEPARATORS}
+    splits = {separator: _split(text, separator) for separator in _SEPARATORS}
     scores = {separator: _agreement(rows) / (4 if separator == " " else 1) for separator, rows in splits.items()}
     separator = max(scores, key=scores.__getitem__)
     if not scores[separator]:
@@ -110,7 +100,7 @@ def _layout(data: bytes) -> _Layout:
         names = ["_".join(filter(None, pair)) for pair in zip_longest(header, rows[last])]
     marks = decimal_marks([cell for row in rows[last + 1 :] for cell in row])
     comma = marks[","] > marks["."] or (separator == ";" and (marks[","] or not marks["."]))
-    return _Layout(separator, "," if comma else ".", unique_names(names), header, first, lines[last], rows[last + 1 :])
+    return _Head(separator, "," if comma else ".", unique_names(names), header, first, lines[last], rows[last + 1 :])
 
 
 def _header_row(rows: list[list[str]]) -> int:
@@ -136,19 +126,19 @@ def _is_second_level(header: list[str], row: list[str]) -> bool:
     return all(repeated) and not all(map(is_numeral, repeated)) and 2 * single.count("") >= len(single) > 0
 
 
-def _whole_lines(data: bytes, start: int, layout: _Layout) -> int:
+def _whole_lines(data: bytes, start: int, head: _Head) -> int:
     """Where the data ends, short of a last line that was cut off."""
     ended = data.endswith(b"\n")
     end = max(data.rfind(b"\n", 0, len(data) - ended) + 1, start)
     if data.count(b'"', start, end) % 2:  # a cell with line breaks in it, or a stray quote
-        return _before_open_quote(data, start, layout.separator)
+        return _before_open_quote(data, start, head.separator)
     line = data[end:].decode(errors="replace")
-    rows = _split(line, layout.separator)
+    rows = _split(line, head.separator)
     if not rows or _RULE.fullmatch(line.strip()):
         return len(data)
     row = rows[0][1]
-    others = [other for other in layout.rows if other != row]
-    if len(row) < min([len(layout.names), *map(len, others)]):
+    others = [other for other in head.rows if other != row]
+    if len(row) < min([len(head.names), *map(len, others)]):
         return end
     above = [other[len(row) - 1] for other in others if len(other) >= len(row)]
     cut = line.count('"') % 2 or line.endswith("\ufffd") or (not line.endswith('"') and _looks_cut(row[-1], above))
@@ -172,15 +162,15 @@ def _looks_cut(cell: str, above: list[str]) -> bool:
     return cell[-1] in ".,eE+-" or 2 * len(cell) <= min(map(len, filled), default=0) - 2
 
 
-def _parse(body: bytes, layout: _Layout) -> pd.DataFrame:
+def _parse(body: bytes, head: _Head) -> pd.DataFrame:
     import pandas as pd
 
-    width = max([len(layout.names), *map(len, layout.rows)])
+    width = max([len(head.names), *map(len, head.rows)])
     try:
         frame: pd.DataFrame = pd.read_csv(
             io.BytesIO(body),
-            sep=layout.separator,
-            decimal=layout.decimal,
+            sep=head.separator,
+            decimal=head.decimal,
             names=range(width),
             index_col=False,
             skipinitialspace=True,
@@ -192,16 +182,16 @@ def _parse(body: bytes, layout: _Layout) -> pd.DataFrame:
         where = re.search(r"in line (\d+)", str(error))
         if not where:
             raise InputError("A quotation mark in it is never closed. Close or remove it.") from None
-        raise _too_long(f"Line {int(where[1]) + layout.lines:,}") from None
-    extra = frame.iloc[:, len(layout.names) :].notna().any(axis=1)
+        raise _too_long(f"Line {int(where[1]) + head.lines:,}") from None
+    extra = frame.iloc[:, len(head.names) :].notna().any(axis=1)
     if extra.any():
         raise _too_long(f"Row {int(extra.argmax()) + 1:,} below the header")
-    return frame.iloc[:, : len(layout.names)].set_axis(layout.names, axis=1)
+    return frame.iloc[:, : len(head.names)].set_axis(head.names, axis=1)
 
 
-def _short_rows(body: bytes, layout: _Layout) -> int:
+def _short_rows(body: bytes, head: _Head) -> int:
     """pandas fills them up without a word. Rows with quotes in them are not counted."""
-    separator, full = layout.separator.encode(), len(layout.names) - 1
+    separator, full = head.separator.encode(), len(head.names) - 1
     return sum(0 < line.count(separator) < full and b'"' not in line for line in io.BytesIO(body))
 
 
@@ -209,39 +199,39 @@ def _too_long(where: str) -> InputError:
     return InputError(f"{where} has more cells than the header. Quote any cell that holds the separator.")
 
 
-def _only_data(frame: pd.DataFrame, layout: _Layout, settings: Settings) -> pd.DataFrame:
+def _only_data(frame: pd.DataFrame, head: _Head, reading: list[str]) -> pd.DataFrame:
     """Without blank rows, rules, units, repeats of the header, summaries at the foot and blank unnamed columns."""
     import pandas as pd
 
     frame = frame.dropna(how="all")
     keep = pd.Series(True, index=frame.index)
-    named = [(name, cell) for name, cell in zip(frame.columns, layout.header, strict=False) if cell]
+    named = [(name, cell) for name, cell in zip(frame.columns, head.header, strict=False) if cell]
     if all(frame[name].dtype.kind == "O" for name, _ in named):
         keep &= ~pd.concat([frame[name] == cell for name, cell in named], axis=1).all(axis=1)
     edges = frame.iloc[sorted({*range(len(frame))[:1], *range(len(frame))[-5:]})]
     for index, row in zip(edges.index, edges.to_numpy(dtype=object).tolist(), strict=True):
         cells = [str(cell).strip() for cell in row if cell == cell]
-        if all(not cell or _RULE.fullmatch(cell) for cell in cells) or (index == 0 and _has_units(layout)):
+        if all(not cell or _RULE.fullmatch(cell) for cell in cells) or (index == 0 and _has_units(head)):
             keep[index] = False
-        elif _is_summary(str(row[0]).strip(), layout):
-            settings.say(f"The row {cells[0]!r} is a summary, and was left out.")
+        elif _is_summary(str(row[0]).strip(), head):
+            reading.append(f"The row {cells[0]!r} is a summary, and was left out.")
             keep[index] = False
     blank = [name for name in frame.columns if name.startswith("Unnamed: ") and frame[name].isna().all()]
     return frame.loc[keep].drop(columns=blank)
 
 
-def _has_units(layout: _Layout) -> bool:
+def _has_units(head: _Head) -> bool:
     """Whether the first row holds only words, each above a column of numbers."""
-    first, *rest = layout.rows or [[]]
+    first, *rest = head.rows or [[]]
     below = {j: [row[j] for row in rest if row[j : j + 1] not in ([], [""])] for j, cell in enumerate(first) if cell}
     return (
         not any(map(is_numeral, first)) and all(all(map(is_numeral, cells)) for cells in below.values()) and bool(rest)
     )
 
 
-def _is_summary(first_cell: str, layout: _Layout) -> bool:
+def _is_summary(first_cell: str, head: _Head) -> bool:
     """A word such as "mean" could be a choice, but not in a column of numbers or of names that never repeat."""
-    above = [row[0] for row in layout.rows if row[0] and not _SUMMARY.fullmatch(row[0])]
+    above = [row[0] for row in head.rows if row[0] and not _SUMMARY.fullmatch(row[0])]
     no_choices = all(map(is_numeral, above)) or len(set(above)) == len(above) > 5
     return bool(_SUMMARY.fullmatch(first_cell)) and (
         first_cell.lower().endswith("total") or (bool(above) and no_choices)

@@ -11,8 +11,8 @@ import orjson
 
 from bodiag.columns import INACTIVE
 from bodiag.errors import InputError
-from bodiag.formats.records import Collector, cells_of, flatten
-from bodiag.formats.table import Table
+from bodiag.formats.records import collect, flatten
+from bodiag.formats.tables.table import Table
 
 _HOLDERS = re.compile(r"params?|parameters|hyperparam(eter)?s|hparams|config|summary|metrics|result|misc|vals", re.I)
 _START = re.compile(r"\{|OrderedDict\(")
@@ -27,10 +27,8 @@ def expand(table: Table) -> None:
     for name in filter(_HOLDERS.fullmatch, table.names):
         labels = (table.sample(name).labels or ())[:10]
         if any(isinstance(cell, Mapping) or (isinstance(cell, str) and _START.match(cell)) for cell in labels):
-            collector = Collector()
-            for row, cell in enumerate(cells_of(table[name]), 1):
-                collector.add(flat_record(_as_dict(cell, name, row), f"{name}."))
-            table.replace(name, collector.columns())
+            dicts = (_as_dict(cell, name, row) for row, cell in enumerate(table[name].values(), 1))
+            table.replace(name, collect(flat_record(record, f"{name}.") for record in dicts))
 
 
 def flat_record(record: Mapping[Any, Any], prefix: str = "") -> dict[str, Any]:
@@ -44,13 +42,16 @@ def flat_record(record: Mapping[Any, Any], prefix: str = "") -> dict[str, Any]:
 def _as_dict(cell: Any, name: str, row: int) -> Mapping[Any, Any]:
     if cell is INACTIVE or cell is None:
         return {}
-    value = _parse(cell) if isinstance(cell, str) and len(cell) <= _LONGEST else cell
+    value = parse(cell)
     if not isinstance(value, Mapping):
         raise InputError(f"In row {row:,}, {name} is not a dict like those around it. Mend or delete that row.")
     return value
 
 
-def _parse(text: str) -> Any:
+def parse(text: Any) -> Any:
+    """The value that `text` spells in Python or JSON, or None. What is not text is returned as it is."""
+    if not isinstance(text, str) or len(text) > _LONGEST:
+        return text
     quick = text
     if '"' not in text:
         for python, json in _JSON_WORDS.items():

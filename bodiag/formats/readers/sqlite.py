@@ -13,6 +13,7 @@ _BATCH = 20_000
 
 
 def beside(path: Path, suffix: str) -> Path:
+    """The file that SQLite keeps beside the database at `path`, such as the one with the `suffix` "-wal"."""
     return path.with_name(path.name + suffix)
 
 
@@ -45,6 +46,7 @@ def _in_place(path: Path) -> sqlite3.Connection | None:
 
 @contextmanager
 def opened(path: Path) -> Iterator[sqlite3.Connection]:
+    """A connection to the database at `path` or, if a crash left it half written, to a repaired copy."""
     path = path.resolve()
     with ExitStack() as stack:
         connection = _in_place(path)

@@ -23,7 +23,10 @@ _BOOKKEEPING = (
 
 @dataclass(frozen=True, kw_only=True)
 class Dialect:
-    """The defaults describe a plain table."""
+    """How one tool names its columns. The defaults describe a plain table.
+
+    Most fields are named after a `Role`, and match the columns that have it. Comments explain the others.
+    """
 
     title: str = "a plain table"
     tool: str | None = None
@@ -35,17 +38,25 @@ class Dialect:
     #: The likely objectives, with any shorter name in the group. If no column matches, names such as `loss` decide.
     objectives: str = r"(?:objective|target)(?:_value)?|value"
     direction: Direction | None = None  # of the columns that `objectives` matches
+    joint: bool = False  # several such columns are objectives of one search, not results to pick from
+    metrics: str = ""  # with any shorter name in the group; numbers that have no other use are metrics too
 
     number: str = _NUMBER
     counter: str = _COUNTER  # numbers the trials only if it runs 1, 2, 3
-    time: str = r"(datetime_)?start(ed)?(_time|_at)?|created(_at)?|timestamp|datetime(_datetime)?|date"
+    time: str = r"(datetime_)?start(ed)?(_time|_at)?|created(_at)?|timestamp|datetime(_datetime)?|date"  # orders them
+    start: str = r"(datetime_)?start(ed)?(_time|_at)?|created(_at)?|book_time"
+    end: str = r"(datetime_)?(complete|end|finish)(d|ed)?(_time|_at)?|_?timestamp|datetime(_datetime)?|refresh_time"
     index: str = r"unnamed: \d+"
     state: str = r"(trial_)?(state|status)"
     phase: str = "phase"
     budget: str = "budget|fidelity"
     seed: str = "seed"
     error: str = r"error|exception|(fail|status)_reason"
-    feasible: str = ""
+    feasible: str = "(is_)?feasible"
+    constraint: str = ""  # broken above zero; with its name in the group, or else a list in each cell
+    curve: str = ""  # an intermediate value, with its step in the group
+    enqueued: str = ""  # filled where a person picked the trial
+    grid: str = ""  # filled where the trial is a point of a grid
     seconds: str = r"seconds|(wall_?|run_?|train(ing)?_|fit_|eval_|elapsed_)?time(_s)?|duration(_s)?|elapsed"
     study: str = r"study(_name)?"
     ignore: str = _BOOKKEEPING
@@ -66,6 +77,7 @@ SKLEARN = Dialect(
     parameters="params?_(.+)",
     objectives="mean_test_(.+)",
     direction="maximize",
+    metrics=r"(?:split\d+|mean|std)_.+",
     number="",
     counter="",
     budget="n_resources",
@@ -94,14 +106,37 @@ HYPEROPT_TRIALS = Dialect(
     parameters=r"(?:misc_)?vals\.(.+)",
     objectives="(?:result_)?(loss)",
     direction="minimize",
+    metrics=r"result\.(.+)",
     state="(result_)?status",
     ignore=_BOOKKEEPING + "|state|version|misc_.*",
     indexes=True,
     note="hyperopt records each hp.choice as a position in its list, not as the value.",
 )
+FRAME = Dialect(
+    title="bodiag's table of trials",
+    marks=("trial", "loss|value", "state", "phase"),
+    parameters="",
+    objectives="loss|value|(?:minimize|maximize):(.+)",
+    joint=True,
+    metrics="metrics:(.+)",
+    number="trial",
+    counter="",
+    time="",
+    start="start",
+    end="end",
+    state="state",
+    budget="budget",
+    feasible="feasible",
+    seconds="",
+    study="",
+    ignore="unnamed:.*|(notes|other_values):.*|enqueued|curve",
+    only_parameters=True,
+)
 PLAIN = Dialect()
 
+#: The first whose marks a table has is its dialect.
 DIALECTS = (
+    FRAME,
     SKLEARN,
     Dialect(
         title="MLflow's runs",
@@ -110,6 +145,7 @@ DIALECTS = (
         number="",
         parameters=r"params_(.+)",
         objectives=r"metrics_(.+)",
+        metrics=r"metrics_(.+)",
         counter=_NUMBER,
         seed="",
         seconds="",
@@ -123,6 +159,13 @@ DIALECTS = (
         marks=("params(?![./])_.+", "values?(_.+)?|number|datetime_start"),
         parameters="params_(.+)",
         objectives="values?(?:_(.+))?",
+        joint=True,
+        metrics="user_attrs_(.+)",
+        error="system_attrs_fail_reason",
+        constraint="system_attrs_constraints(?::(.+))?",
+        curve=r"intermediate_values_(\d+)",
+        enqueued="system_attrs_fixed_params",
+        grid="system_attrs_grid_id",
         seconds="",
         state_codes=("running", "complete", "pruned", "failed", "waiting"),
         ignore=r"unnamed:.*|system_attrs_.*|intermediate_values_.*|distributions_.*|trial_id|duration",
@@ -133,6 +176,8 @@ DIALECTS = (
         marks=("number", "state", "param .+"),
         parameters="param (.+)",
         objectives=r"value|objective_(\d+)",
+        joint=True,
+        metrics="userattribute_(.+)",
         ignore="userattribute_.*",
     ),
     RAY,
@@ -141,7 +186,6 @@ DIALECTS = (
         tool="ax",
         marks=("trial_index", "arm_name|generation_(method|node)"),
         phase="generation_method|generator_model|generation_node",
-        feasible="is_feasible",
         any_metrics=True,
         seed="",
         ignore=_BOOKKEEPING + "|arm_name|reason|generation_.*|trial_properties_.*|.*_sem",
@@ -155,7 +199,7 @@ DIALECTS = (
         counter=_NUMBER,
         time="created|_timestamp",
         seed="",
-        seconds="",
+        seconds="_?runtime",
         ignore=_BOOKKEEPING + "|sweep|group|job_type|description|commit|github|gpu_(count|type)|_.*",
         tracker=True,
         mixed=True,
@@ -178,39 +222,27 @@ DIALECTS = (
         objectives="loss",
         direction="minimize",
     ),
-    Dialect(
-        title="bodiag's table of trials",
-        marks=("trial", "loss|value", "state", "phase"),
-        parameters="",
-        objectives="loss|value",
-        number="trial",
-        counter="",
-        time="",
-        state="state",
-        seconds="",
-        study="",
-        ignore="unnamed:.*",
-        only_parameters=True,
-    ),
     Dialect(title="a table of named runs", marks=("(run_)?name",), unless=_NUMBER, tracker=True),
 )
 
 
 @cache
-def pattern(source: str) -> re.Pattern[str]:
+def _pattern(source: str) -> re.Pattern[str]:
     return re.compile(source.replace("_", r"[\s_./-]"), re.IGNORECASE | re.DOTALL)
 
 
 def matching(source: str, names: Iterable[str]) -> list[str]:
-    return [name for name in names if source and pattern(source).fullmatch(name)]
+    """Those of `names` that match `source`, a field of a dialect."""
+    return [name for name in names if source and _pattern(source).fullmatch(name)]
 
 
 def short_name(source: str, name: str) -> str:
     """The part of a name that lies in the pattern's group."""
-    match = pattern(source).fullmatch(name)
+    match = _pattern(source).fullmatch(name)
     return match[1] if match and match.lastindex else name
 
 
 def dialect_of(names: list[str]) -> Dialect:
+    """The dialect of a table whose columns have these `names`."""
     fits = (d for d in DIALECTS if all(matching(mark, names) for mark in d.marks) and not matching(d.unless, names))
     return next(fits, PLAIN)

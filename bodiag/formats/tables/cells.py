@@ -34,6 +34,7 @@ def _numeral(cell: str) -> str:
 
 
 def is_numeral(cell: str) -> bool:
+    """Whether `cell` spells a number, with either decimal mark."""
     numeral = _numeral(cell.strip())
     return len(numeral) < 100 and bool(_POINT.fullmatch(numeral) or _COMMA.fullmatch(numeral))
 

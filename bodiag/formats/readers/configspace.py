@@ -14,17 +14,20 @@ from bodiag.space import Choice, Float, Int, Parameter
 _MOST_VALUES = 1_000  # of a parent, in a condition such as "greater than"
 
 
-def read(folder: Path) -> list[Parameter]:
-    """The parameters in the folder's configspace.json, or none."""
+def read(folder: Path) -> tuple[list[Parameter], dict[str, Any]]:
+    """The parameters in the configspace.json of `folder`, and their default values. Both are empty without one."""
     if not (path := folder / "configspace.json").is_file():
-        return []
+        return [], {}
     document = read_json(path)
+    defaults = {
+        e["name"]: e.get("default_value", e.get("default", e.get("value"))) for e in document["hyperparameters"]
+    }
     parameters = {p.name: p for p in spaces.declared(_parameter, document["hyperparameters"])}
     for condition in document.get("conditions", ()):
         if (child := condition["child"]) in parameters:
             with suppress(InputError):
                 parameters[child] = dataclasses.replace(parameters[child], when=_when(condition, parameters))
-    return list(parameters.values())
+    return list(parameters.values()), defaults
 
 
 def _parameter(entry: Mapping[str, Any]) -> Parameter | None:

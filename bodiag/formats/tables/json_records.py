@@ -7,41 +7,36 @@ from typing import Any
 
 from bodiag.columns import INACTIVE
 from bodiag.errors import InputError
-from bodiag.formats import bayes_opt, limits, tabular
-from bodiag.formats.literals import flat_record
-from bodiag.formats.records import Collector, read_json, read_lines
-from bodiag.formats.settings import Settings
-from bodiag.formats.table import Table, numbers_from_text
-from bodiag.run import Run
+from bodiag.formats import limits
+from bodiag.formats.records import collect
+from bodiag.formats.tables.literals import flat_record
+from bodiag.formats.tables.table import Table, numbers_from_text
 
 _NOT_TRIALS = "It is JSON, but it holds no list of trials. Save one record a trial, with its parameters and result."
 
 
 def claims(head: bytes) -> bool:
+    """Whether a file that starts with `head` is JSON."""
     return bool(re.match(rb'\s*((```|//).*\n\s*)*(\{\s*["}]|\[\s*[\[\]{])', head))
 
 
-def read(path: Path, settings: Settings) -> Run:
+def has_lines(path: Path) -> bool:
+    """Whether the JSON file at `path` has a record on each line."""
     with path.open("rb") as file:
-        head = file.read(limits.MEGABYTE)
-    if re.match(rb"[^{\[]*\{[^\r\n]*\}[ \t]*[\r\n]\s*\{", head):
-        return read_records(read_lines(path, settings), settings)
-    document = read_json(path)
-    if bayes_opt.is_state(document):
-        return bayes_opt.read_state(document, settings)
-    return read_records(records_in(document), settings)
+        return bool(re.match(rb"[^{\[]*\{[^\r\n]*\}[ \t]*[\r\n]\s*\{", file.read(limits.MEGABYTE)))
 
 
-def read_records(records: Iterable[Any], settings: Settings) -> Run:
-    collector, count = Collector(), 0
-    for record in records:
-        if not isinstance(record, Mapping):
-            raise InputError(_NOT_TRIALS)
-        # A null stands for an empty cell, as it does when pandas writes a table. Inside `params` it is a value.
-        collector.add(flat_record({name: INACTIVE if cell is None else cell for name, cell in record.items()}))
-        count += 1
-    columns = {name: numbers_from_text(column) for name, column in collector.columns().items()}
-    return tabular.read(Table(columns, count), settings)
+def to_table(records: Iterable[Any], reading: Iterable[str] = ()) -> Table:
+    """The table of `records`, one dict a row. `reading` holds the sentences on how they were read."""
+    columns = collect(map(_row, records))
+    return Table({name: numbers_from_text(column) for name, column in columns.items()}, reading=reading)
+
+
+def _row(record: Any) -> dict[str, Any]:
+    if not isinstance(record, Mapping):
+        raise InputError(_NOT_TRIALS)
+    # A null stands for an empty cell, as it does when pandas writes a table. Inside `params` it is a value.
+    return flat_record({name: INACTIVE if cell is None else cell for name, cell in record.items()})
 
 
 def records_in(document: Any) -> Iterable[Any]:

@@ -1,7 +1,9 @@
 """Optuna's SQLite storage, of any schema. The columns that are present tell the schemas apart."""
 
 from collections import Counter
+from collections.abc import Iterable
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from sqlite3 import Connection
 from typing import Any
@@ -9,64 +11,56 @@ from typing import Any
 import numpy as np
 
 from bodiag.errors import InputError
-from bodiag.formats import limits, optuna_trials, sqlite
+from bodiag.formats import limits
+from bodiag.formats.readers import optuna_study, sqlite
+from bodiag.formats.readers.sqlite import columns_of, select
 from bodiag.formats.records import parse
-from bodiag.formats.settings import Settings
-from bodiag.formats.sqlite import columns_of, select
-from bodiag.run import Run
+from bodiag.formats.source import Described, Found
 
 _FLOAT32_MAX = float(np.finfo(np.float32).max)  # stood for infinity in some releases before 3.0
 _SYSTEM_KEYS = "(key IN ('fixed_params', 'grid_id', 'fail_reason') OR key GLOB 'constraints*')"
 
 
 def claims(head: bytes) -> bool:
+    """Whether a file that starts with `head` is in this format."""
     return head.startswith(sqlite.MAGIC)
 
 
-def read(path: Path, settings: Settings) -> Run:
+def read(path: Path) -> Found:
+    """The studies in the database at `path`."""
     with sqlite.opened(path) as db:
         if not all(columns_of(db, table) for table in ("studies", "trials", "trial_params")):
             raise InputError("It is a SQLite database, but not Optuna's. Export its trials as CSV.")
-        settings.identify("an Optuna database", "optuna")
         ids = {str(name): int(study) for study, name in select(db, "studies", "study_id, study_name")}
         sizes = Counter(study for (study,) in select(db, "trials", "study_id"))
-        name = settings.pick_study({name: sizes[study] for name, study in ids.items()})
-        limits.check_shape(sizes[ids[name]], 1)
-        return _read_study(db, name, f"study_id = {ids[name]}", settings)
+    return {name: partial(_read, path, name, study, sizes[study]) for name, study in ids.items() if sizes[study]}
 
 
-def _read_study(db: Connection, name: str, ours: str, settings: Settings) -> Run:
-    # Trials come first: by the time that a live writer marks one finished, it has stored all the rest.
-    number = "coalesce(number, trial_id)" if "number" in columns_of(db, "trials") else "trial_id"
-    trials = select(db, "trials", f"{number}, trial_id, state, datetime_start, datetime_complete", ours)
-    numbers, trial_ids, states, starts, ends = zip(*sorted(trials), strict=True)
-    rows = {trial: row for row, trial in enumerate(trial_ids)}
-    directions, values = _objectives(db, ours, rows)
-    storage = _storage(db, f"trial_id BETWEEN {int(min(rows))} AND {int(max(rows))}")
-    columns, distributions = storage.parameters(trial_ids)
-    fields = storage.fields(trial_ids, optuna_trials.finished(states))
-    named = select(db, "study_system_attributes", "value_json", f"{ours} AND key = '{optuna_trials.METRIC_NAMES}'")
-    return optuna_trials.to_run(
-        settings,
-        study=name,
-        directions=directions,
-        metric_names=next((parse(text) for (text,) in named), None),
-        columns=columns,
-        distributions=distributions,
-        values=values,
-        states=states,
-        fields=fields | optuna_trials.times(map(_time, starts), map(_time, ends)),
-        numbers=None if number == "trial_id" else numbers,
-    )
+def _read(path: Path, name: str, study: int, size: int) -> Described:
+    limits.check_shape(size, 1)
+    ours = f"study_id = {study}"
+    with sqlite.opened(path) as db:
+        # Trials come first: by the time that a live writer marks one finished, it has stored all the rest.
+        number = "coalesce(number, trial_id)" if "number" in columns_of(db, "trials") else "trial_id"
+        trials = select(db, "trials", f"{number}, trial_id, state, datetime_start, datetime_complete", ours)
+        numbers, ids, states, starts, ends = zip(*sorted(trials), strict=True)
+        directions, values = _objectives(db, ours, {trial: row for row, trial in enumerate(ids)})
+        storage = _storage(db, f"trial_id BETWEEN {int(min(ids))} AND {int(max(ids))}")
+        named = select(db, "study_system_attributes", "value_json", f"{ours} AND key = '{optuna_study.METRIC_NAMES}'")
+        metric_names = next((parse(text) for (text,) in named), None)
+    fields = storage.fields(ids, states) | {"starts": _times(starts), "ends": _times(ends)}
+    fields["numbers"] = None if number == "trial_id" else numbers
+    parameters = storage.parameters(ids)
+    return optuna_study.described("an Optuna database", name, directions, metric_names, parameters, values, **fields)
 
 
-def _time(text: str | None) -> datetime | None:
+def _times(texts: Iterable[str | None]) -> list[float | None]:
     """No zone is stored. Optuna 5 means UTC, and earlier releases the writer's own time."""
-    return datetime.fromisoformat(f"{text}Z") if text else None
+    return [datetime.fromisoformat(f"{text}Z").timestamp() if text else None for text in texts]
 
 
-def _storage(db: Connection, within: str) -> optuna_trials.Storage:
-    storage = optuna_trials.Storage()
+def _storage(db: Connection, within: str) -> optuna_study.Storage:
+    storage = optuna_study.Storage()
     storage.add_parameters(select(db, "trial_params", "trial_id, param_name, param_value, distribution_json", within))
     old = "step" in columns_of(db, "trial_values")  # before Optuna 2.4
     table, column = ("trial_values", "value") if old else ("trial_intermediate_values", "intermediate_value")
@@ -89,7 +83,7 @@ def _number(db: Connection, table: str, column: str) -> str:
 
 
 def _objectives(db: Connection, ours: str, rows: dict[int, int]) -> tuple[list[str], Any]:
-    """The study's directions, and its values with a column for each."""
+    """The study's directions, and its values as a list for each trial."""
     if "direction" in columns_of(db, "studies"):  # before Optuna 2.4, when trial_values held intermediate values
         directions = [direction for (direction,) in select(db, "studies", "direction", ours)]
         found = select(db, "trials", "trial_id, 0, value")
@@ -106,4 +100,4 @@ def _objectives(db: Connection, ours: str, rows: dict[int, int]) -> tuple[list[s
             values[rows[trial], objective] = value
     extreme = np.abs(values) == _FLOAT32_MAX
     values[extreme] *= np.inf
-    return directions, values
+    return directions, values.tolist()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import warnings
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -10,28 +11,42 @@ import numpy as np
 
 from bodiag.columns import INACTIVE, Column
 from bodiag.formats import limits
-from bodiag.formats.cells import is_numeral, parse_cells, tidy
-from bodiag.formats.records import spread
-from bodiag.space import is_number
+from bodiag.formats.tables.cells import is_numeral, parse_cells, tidy
+from bodiag.space import Array, is_number
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
 class Table:
-    """Columns by name. `decimal` is the decimal mark of cells that are still text."""
+    """Cells, as columns by name. `table[name]` gives one as a `Column`.
 
-    def __init__(self, columns: Mapping[str, Column | pd.Series], rows: int, decimal: str = ".") -> None:
-        limits.check_shape(rows, len(columns))
-        self._columns, self.rows, self._decimal = dict(columns), rows, decimal
+    Args:
+        columns: Each column's values, or its cells as they came.
+        decimal: The decimal mark of cells that are still text.
+        reading: Sentences on how the cells were read.
+
+    Attributes:
+        rows: The number of rows.
+    """
+
+    def __init__(
+        self, columns: Mapping[str, Column | pd.Series], decimal: str = ".", reading: Iterable[str] = ()
+    ) -> None:
+        self._columns, self._decimal, self.reading = dict(columns), decimal, list(reading)
+        self._times: dict[str, list[Array]] = {}
+        self.rows = max((len(c.data if isinstance(c, Column) else c) for c in columns.values()), default=0)
+        limits.check_shape(self.rows, len(columns))
 
     @classmethod
-    def of_frame(cls, frame: pd.DataFrame, decimal: str = ".") -> Table:
+    def of_frame(cls, frame: pd.DataFrame, decimal: str = ".", reading: Iterable[str] = ()) -> Table:
+        """The table of a DataFrame's columns."""
         series = (cells for _, cells in frame.items())
-        return cls(dict(zip(unique_names(frame.columns), series, strict=True)), len(frame), decimal)
+        return cls(dict(zip(unique_names(frame.columns), series, strict=True)), decimal, reading)
 
     @property
     def names(self) -> list[str]:
+        """The names of the columns, from left to right."""
         return list(self._columns)
 
     def __getitem__(self, name: str) -> Column:
@@ -61,6 +76,12 @@ class Table:
         weights = np.array([1 if is_number(label) else 0 if label is None else -1 for label in column.labels])
         return bool(weights[filled.astype(int)].sum() > 0)
 
+    def times(self, name: str) -> list[Array]:
+        """A column of dates as seconds since 1970, in each way that it can be read: 01/02 has two, and text none."""
+        if name not in self._times:
+            self._times[name] = [] if self.is_numeric(name) else _dates(self.series(name))
+        return self._times[name]
+
     def replace(self, name: str, columns: Mapping[str, Column]) -> None:
         """Put `columns` in the place of one."""
         del self._columns[name]
@@ -80,6 +101,22 @@ def unique_names(headers: Iterable[Any]) -> list[str]:
     return list(names)
 
 
+def _dates(cells: pd.Series) -> list[Array]:
+    """A time without a zone is taken as UTC."""
+    import pandas as pd
+    from pandas.tseries.api import guess_datetime_format
+
+    texts = cells.dropna().astype(str).str.strip()
+    if texts.empty or len(texts.iloc[0]) > 60:
+        return []
+    with warnings.catch_warnings(action="ignore"):
+        guesses = [guess_datetime_format(texts.iloc[0], dayfirst=first) for first in (False, True)]
+    spellings = ["ISO8601", *dict.fromkeys(g for g in guesses if g and not g.startswith(("%Y-", "%Y/%d", "%Y.%d")))]
+    dates = (pd.to_datetime(texts, format=spelling, utc=True, errors="coerce") for spelling in spellings)
+    seconds = ((some - pd.Timestamp(0, unit="s", tz="UTC")).dt.total_seconds() for some in dates if some.notna().all())
+    return [np.array(some.reindex(cells.index), dtype=float) for some in seconds]
+
+
 def _clean(name: str, cells: pd.Series, decimal: str) -> Column:
     import pandas as pd
 
@@ -95,7 +132,7 @@ def _clean(name: str, cells: pd.Series, decimal: str) -> Column:
         ]
         return _whole(numbers_from_text(Column.of(name, values)))
     codes, texts = pd.factorize(cells)
-    return _whole(spread(name, parse_cells(texts.tolist(), decimal), codes))
+    return _whole(Column.coded(name, parse_cells(texts.tolist(), decimal), codes))
 
 
 def numbers_from_text(column: Column) -> Column:
@@ -108,7 +145,7 @@ def numbers_from_text(column: Column) -> Column:
     cells = [parsed[label] if isinstance(label, str) else label for label in labels]
     if not texts or not all(is_number(cell) or cell is INACTIVE for cell in cells):
         return column
-    return spread(column.name, cells, np.nan_to_num(column.data, nan=-1).astype(int))
+    return Column.coded(column.name, cells, np.nan_to_num(column.data, nan=-1).astype(int))
 
 
 def _whole(column: Column) -> Column:
