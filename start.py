@@ -1,9 +1,10 @@
 """Set bodiag up in .venv, then use it. Needs only Python 3.11 or later.
 
-python start.py [ARGUMENTS]        the bodiag command; with no arguments, the dashboard
-python start.py test [ARGUMENTS]   the tests, browser tests included; arguments go to pytest
-python start.py lint               ruff, mypy and the direction of imports
-python start.py bench [ARGUMENTS]  the benchmark
+python start.py [ARGUMENTS]              the bodiag command; with no arguments, the dashboard
+python start.py test [ARGUMENTS]         the tests, browser tests included; arguments go to pytest
+python start.py test-lowest [ARGUMENTS]  those that need no browser, on the lowest versions declared, in .venv-lowest
+python start.py lint                     ruff, mypy and the direction of imports
+python start.py bench [ARGUMENTS]        the benchmark
 """
 
 import hashlib
@@ -21,12 +22,13 @@ PYTHON = BIN / "python"
 
 
 def run(*command: object) -> None:
+    """Run a `command` in the project's folder, and exit with its status if it fails."""
     if status := subprocess.call([str(word) for word in command], cwd=ROOT):
         sys.exit(status)
 
 
 def install(group: str | None = None) -> None:
-    """Install the project and one dependency group, unless that was done since the requirements last changed."""
+    """Install the project and one dependency `group`, unless that was done since the requirements last changed."""
     wanted = b"".join((ROOT / name).read_bytes() for name in ("pyproject.toml", "requirements.txt"))
     stamp = VENV / f"installed-{group or 'project'}-{hashlib.sha256(wanted).hexdigest()[:12]}"
     if stamp.exists():
@@ -38,6 +40,18 @@ def install(group: str | None = None) -> None:
     run(*pip, "pip>=25.1")  # the first to know dependency groups
     run(*pip, "--editable", ".", *(["--group", group] if group else []))
     stamp.touch()
+
+
+def install_lowest() -> Path:
+    """Make a fresh environment with the lowest version of each dependency that has a wheel, and return its Python."""
+    folder = ROOT / ".venv-lowest"
+    venv.create(folder, clear=True, with_pip=True, symlinks=os.name != "nt")
+    python = folder / BIN.name / "python"
+    run(python, "-m", "pip", "install", "--quiet", "uv>=0.8")
+    lowest = "--resolution=lowest-direct", "--only-binary=:all:", "--no-binary=bodiag"
+    extras = "dask,hyperopt,optuna,pytest"  # not smac3, which would raise scikit-learn above its floor
+    run(python, "-m", "uv", "pip", "install", "--quiet", *lowest, f"--editable=.[{extras}]", "--group=test")
+    return python
 
 
 def install_browser() -> None:
@@ -53,6 +67,7 @@ def install_browser() -> None:
 
 
 def main(arguments: list[str]) -> None:
+    """Do the task that the first of the `arguments` names, or else pass them all to the bodiag command."""
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit(f"bodiag needs Python 3.11 or later, and this is {sys.version.split()[0]}.")
     task, rest = arguments[:1], arguments[1:]
@@ -60,6 +75,8 @@ def main(arguments: list[str]) -> None:
         install("dev")
         install_browser()
         run(PYTHON, "-m", "pytest", *rest)
+    elif task == ["test-lowest"]:
+        run(install_lowest(), "-m", "pytest", "-m", "not browser", *rest)
     elif task == ["lint"]:
         install("dev")
         run(BIN / "ruff", "check")

@@ -7,6 +7,11 @@ from playwright.sync_api import sync_playwright
 from tests import browsing
 
 
+def pytest_itemcollected(item):
+    if "browser" in item.fixturenames:
+        item.add_marker("browser")
+
+
 @pytest.fixture(scope="module")
 def browser():
     with sync_playwright() as playwright, browsing.launch(playwright) as chromium:

@@ -1,5 +1,6 @@
 import math
 import sys
+from importlib.util import find_spec
 
 import optuna
 import pytest
@@ -20,9 +21,12 @@ SPACE = Space(
     Float("x", -1, 1),
 )
 LINE = Problem(Space(Float("x", -1, 1)), lambda config: config["x"] ** 2)
+needs_smac = pytest.mark.skipif(not find_spec("smac"), reason="SMAC3 excludes the lowest scikit-learn")
 
 
-@pytest.mark.parametrize(("adapter", "batches"), [(OptunaTPE, 10), (HyperoptTPE, 10), (SMAC3, 3)])
+@pytest.mark.parametrize(
+    ("adapter", "batches"), [(OptunaTPE, 10), (HyperoptTPE, 10), pytest.param(SMAC3, 3, marks=needs_smac)]
+)
 def test_proposes_exactly_the_active_parameters_and_leaves_nothing_behind(
     adapter, batches, tmp_path, monkeypatch, capfd
 ):
@@ -65,6 +69,7 @@ def test_results_reach_the_trial_that_they_belong_to():
         optimiser.tell(first, 1.0)
 
 
+@needs_smac
 def test_smac3_goes_on_when_a_small_space_is_used_up():
     problem = Problem(Space(Choice("a", [0, 1, 2])), lambda config: config["a"])
     assert bodiag.optimize(problem, SMAC3, trials=6).completed.all()
