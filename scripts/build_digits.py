@@ -7,9 +7,21 @@ from joblib import Parallel, delayed
 from rich.progress import track
 
 from bodiag.problems.classifiers import classifier_space
-from bodiag.problems.digits import TABLE, TEST_ROWS, VALIDATION_ROWS, digits_split, grid
+from bodiag.problems.digits import TABLE, TEST_ROWS, VALIDATION_ROWS, digits_split
 from bodiag.problems.lookup import cell
-from bodiag.space import Config
+from bodiag.space import Config, Space, all_values
+
+
+def grid(space: Space) -> list[Config]:
+    """Every configuration of a `space` with no continuous parameter."""
+    configs: list[Config] = [{}]
+    for p in space:
+        configs = [
+            longer
+            for config in configs
+            for longer in ([config | {p.name: v} for v in all_values(p)] if p in space.active(config) else [config])
+        ]
+    return configs
 
 
 def train(config: Config) -> dict[str, object]:

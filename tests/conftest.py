@@ -1,10 +1,17 @@
+import inspect
 from contextlib import ExitStack
+from functools import partialmethod
 from urllib.parse import urlsplit
 
 import pytest
+from click.testing import CliRunner, Result
 from playwright.sync_api import sync_playwright
 
 from tests import browsing
+
+if "mix_stderr" in inspect.signature(CliRunner).parameters:  # make click 8.1 capture output as later versions do
+    CliRunner.__init__ = partialmethod(CliRunner.__init__, mix_stderr=False)
+    Result.output = property(lambda result: result.stdout + result.stderr)
 
 
 def pytest_itemcollected(item):

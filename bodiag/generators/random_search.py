@@ -27,4 +27,3 @@ class RandomSearch:
 
     def tell(self, config: Config, loss: float) -> None:
         """Ignore the `loss` of `config`."""
-        pass

@@ -117,8 +117,7 @@ class Swarm(ABC):
     def tell(self, config: Config, loss: float) -> None:
         """Learn the `loss` of `config`; NaN is a failure. A config that was not asked for is an `InputError`."""
         loss = ranked_loss(loss)
-        handle = self._pending.pop(config)
-        if handle is None:
+        if (handle := self._pending.pop(config)) is None:
             raise InputError("A swarm can only be told a config that it asked for, once. Start it from `experience`.")
         particle, positions = handle
         if loss < self._losses[particle]:

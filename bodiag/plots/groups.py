@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bodiag import text
+from bodiag.columns import Column
 from bodiag.diagnostics import Diagnosis
 from bodiag.plots.theme import NEUTRAL, PALETTE, colours
 from bodiag.space import Choice
@@ -57,11 +58,14 @@ def groups(diagnosis: Diagnosis, name: str | None) -> list[TrialGroup]:
     run = diagnosis.run
     if name is None:
         return [TrialGroup("all trials", PALETTE[0], np.ones(len(run), dtype=bool))]
-    column = run.column(name)
-    inactive = np.isnan(column.data)
-    few = column.labels is not None or len(np.unique(column.data[~inactive])) <= MAX_GROUPS
-    found = _by_value(diagnosis, name) if few else _by_range(diagnosis, name)
+    inactive = np.isnan(run.column(name).data)
+    found = _by_value(diagnosis, name) if few_values(run.column(name)) else _by_range(diagnosis, name)
     return [*found, TrialGroup("inactive", NEUTRAL, inactive)] if inactive.any() else found
+
+
+def few_values(column: Column) -> bool:
+    """Whether `column` is drawn value by value, and not in ranges."""
+    return column.labels is not None or len(np.unique(column.data[~np.isnan(column.data)])) <= MAX_GROUPS
 
 
 def _by_value(diagnosis: Diagnosis, name: str) -> list[TrialGroup]:

@@ -8,7 +8,7 @@ import plotly.graph_objects as go
 
 from bodiag import text
 from bodiag.diagnostics import Diagnosis
-from bodiag.plots.groups import MAX_GROUPS, groups
+from bodiag.plots.groups import few_values, groups
 from bodiag.plots.theme import MODEL, WARMUP, Chart, panels, wrapped
 from bodiag.space import Array
 
@@ -41,7 +41,7 @@ def _bins(diagnosis: Diagnosis, name: str) -> tuple[Array, int, dict[str, Any]]:
     """Each trial's bin (NaN where inactive), the number of bins, and the ticks that label them."""
     column = diagnosis.run.column(name)
     active = ~np.isnan(column.data)
-    if column.labels is not None or len(np.unique(column.data[active])) <= MAX_GROUPS:
+    if few_values(column):
         values = [group for group in groups(diagnosis, name) if (group.rows & active).any()]
         bins = np.full(len(active), np.nan)
         for i, group in enumerate(values):

@@ -1,5 +1,7 @@
 """The four-classifier search, trained for real on scikit-learn's small data sets or on a user's own."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -23,22 +25,14 @@ def _search(name: str, features: Any, labels: NDArray[Any], prepare: Any) -> Pro
     return Problem(classifier_space(grid=False), split.loss, name=name, metrics=split.metrics)
 
 
-def iris() -> Problem:
-    """The search on 150 irises of three species."""
-    features, labels = datasets.load_iris(return_X_y=True)
-    return _search("iris", features, labels, StandardScaler())
+def _bundled(name: str, load: Callable[..., Any]) -> Problem:
+    features, labels = load(return_X_y=True)
+    return _search(name, features, labels, StandardScaler())
 
 
-def wine() -> Problem:
-    """The search on 178 wines of three cultivars."""
-    features, labels = datasets.load_wine(return_X_y=True)
-    return _search("wine", features, labels, StandardScaler())
-
-
-def breast_cancer() -> Problem:
-    """The search on 569 tumours, benign or malignant."""
-    features, labels = datasets.load_breast_cancer(return_X_y=True)
-    return _search("breast-cancer", features, labels, StandardScaler())
+iris = partial(_bundled, "iris", datasets.load_iris)
+wine = partial(_bundled, "wine", datasets.load_wine)
+breast_cancer = partial(_bundled, "breast-cancer", datasets.load_breast_cancer)
 
 
 def from_file(path: Path, target: str) -> Problem:

@@ -12,7 +12,7 @@ from pathlib import Path
 from bodiag.problems.base import Problem
 from bodiag.problems.classifiers import DataSplit, classifier_space
 from bodiag.problems.lookup import StoredResult, cell, lookup_problem
-from bodiag.space import Config, Space, all_values
+from bodiag.space import all_values
 
 TABLE = Path(__file__).parent / "data" / "digits.csv"
 VALIDATION_ROWS, TEST_ROWS = 270, 450
@@ -48,15 +48,3 @@ def digits_live() -> Problem:
     """The same search, with every trial trained."""
     split = digits_split()
     return dataclasses.replace(digits(), name="digits-live", objective=split.loss, metrics=split.metrics, cost=None)
-
-
-def grid(space: Space) -> list[Config]:
-    """Every configuration of a `space` with no continuous parameter."""
-    configs: list[Config] = [{}]
-    for p in space:
-        configs = [
-            longer
-            for config in configs
-            for longer in ([config | {p.name: v} for v in all_values(p)] if p in space.active(config) else [config])
-        ]
-    return configs

@@ -10,7 +10,6 @@ from bodiag.generators.registry import GeneratorLike
 from bodiag.ui import show
 
 DIRECTIONS = {"minimize": "Lower is better", "maximize": "Higher is better"}
-_LABELS = {"study": "Study", "objective": "Objective", "parameters": "Parameters"}
 
 
 def option_widgets(kind: GeneratorLike, key: str, columns: int = 3) -> dict[str, Any]:
@@ -58,7 +57,7 @@ def ask(question: Ambiguous, key: str) -> Any:
     if question.setting == "direction":
         return st.radio("Which is better?", DIRECTIONS, None, DIRECTIONS.__getitem__, key=key, horizontal=True)
     if question.setting != "parameters":
-        return st.selectbox(_LABELS[question.setting], question.candidates, None, key=key, width=520)
+        return st.selectbox(question.setting.capitalize(), question.candidates, None, key=key, width=520)
     picked = st.multiselect("Parameters", question.candidates, question.suggested, key=key)
     return picked if st.button("Use these parameters", type="primary", disabled=not picked, key=f"{key}-use") else None
 
@@ -79,9 +78,8 @@ def setting_widget(setting: str, candidates: list[str], current: Any, key: str) 
         return st.radio("Direction", DIRECTIONS, list(DIRECTIONS).index(current), DIRECTIONS.__getitem__, key=key)
     if setting == "parameters":
         return st.multiselect("Parameters", candidates, [name for name in current if name in candidates], key=key)
-    return st.selectbox(
-        _LABELS[setting], candidates, candidates.index(current) if current in candidates else None, key=key
-    )
+    index = candidates.index(current) if current in candidates else None
+    return st.selectbox(setting.capitalize(), candidates, index, key=key)
 
 
 def read_upload(files: list[Any]) -> dict[str, bytes]:

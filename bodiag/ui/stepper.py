@@ -6,13 +6,7 @@ import streamlit as st
 from bodiag import text
 from bodiag.diagnostics import Diagnosis
 from bodiag.experiments.demos.replay import Replay
-from bodiag.plots.inside import (
-    plot_current_trial,
-    plot_model,
-    plot_particles,
-    plot_predicted_ranks,
-    plot_rank_correlation,
-)
+from bodiag.plots import inside
 from bodiag.problems import Problem
 from bodiag.ui import show
 
@@ -55,7 +49,7 @@ def step_through(replay: Replay, diagnosis: Diagnosis, landscape: Problem | None
             _swarm_step(replay, trial, landscape)
         else:
             _model_step(replay, trial)
-        show.chart(plot_current_trial(diagnosis, trial))
+        show.chart(inside.plot_current_trial(diagnosis, trial))
 
     frame()
 
@@ -68,7 +62,7 @@ def _swarm_step(replay: Replay, trial: int, landscape: Problem | None) -> None:
     if step.inertia is not None:
         facts.append(f"inertia {step.inertia:.2f}")
     show.note(", ".join(facts) + (". It had stagnated, and has just restarted." if step.restart else "."))
-    show.chart(plot_particles(replay, trial, landscape))
+    show.chart(inside.plot_particles(replay, trial, landscape))
 
 
 def _model_step(replay: Replay, trial: int) -> None:
@@ -81,7 +75,7 @@ def _model_step(replay: Replay, trial: int) -> None:
         parents = {parent for p in replay.space for parent in p.when or ()}
         modelled.sort(key=lambda name: (name not in parents, -replay.space[name].levels))  # the most telling first
         name = st.selectbox("Along", modelled, key="along", bind="query-params", width=360)
-        show.chart(plot_model(replay, trial, name))
+        show.chart(inside.plot_model(replay, trial, name))
     if any(estimate.optimistic_loss is not None for estimate in step.prospects):
         rows = [
             [
@@ -93,4 +87,4 @@ def _model_step(replay: Replay, trial: int) -> None:
         ]
         show.table(["Branch", "Trials so far", "Best loss", "Optimistic draw (the lowest wins)"], rows)
     if step.model:
-        show.charts([plot_predicted_ranks(replay, trial), plot_rank_correlation(replay, trial)])
+        show.charts([inside.plot_predicted_ranks(replay, trial), inside.plot_rank_correlation(replay, trial)])

@@ -3,7 +3,8 @@ import pytest
 
 import bodiag
 from bodiag.problems import PROBLEMS
-from bodiag.problems.digits import digits_split, grid
+from bodiag.problems.digits import digits_split
+from scripts.build_digits import grid
 
 
 @pytest.fixture(scope="module")
