@@ -46,7 +46,7 @@ def test_both_statistics_are_standard_scores_under_shuffling():
 @pytest.mark.parametrize("engine", [qmc.Sobol, qmc.Halton, qmc.LatinHypercube])
 @pytest.mark.parametrize("count", [64, 2048])
 def test_quasi_random_designs_do_not_converge(engine, count):
-    assert answers(run_of({"x": x, "y": y} for x, y in engine(2, rng=0).random(count))) == ("no", "undecided")
+    assert answers(run_of({"x": x, "y": y} for x, y in engine(2, seed=0).random(count))) == ("no", "undecided")
 
 
 @pytest.mark.parametrize("nesting", ["xyz", "zxy", "yzx"])
