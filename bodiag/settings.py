@@ -11,7 +11,7 @@ _WORDS = {"none": None, "true": True, "false": False}
 
 
 def parse_settings(pairs: Iterable[str]) -> dict[str, Any]:
-    """Values are numbers, true, false, none or JSON; anything else stays text.
+    """Options from `pairs` of key=value. Values are numbers, true, false, none or JSON; anything else is text.
 
     >>> parse_settings(["xi=0.01", "loss_transformer=None", "acq_func=PI"])
     {'xi': 0.01, 'loss_transformer': None, 'acq_func': 'PI'}
@@ -26,7 +26,7 @@ def parse_settings(pairs: Iterable[str]) -> dict[str, Any]:
 
 
 def parse_generator(words: str) -> tuple[str, dict[str, Any]]:
-    """A generator's name and its options, which follow it after spaces or commas.
+    """A generator's name and its options, which follow it in `words` after spaces or commas.
 
     >>> parse_generator("tpe n_samples=500,bw_method=cv")
     ('tpe', {'n_samples': 500, 'bw_method': 'cv'})
@@ -36,7 +36,7 @@ def parse_generator(words: str) -> tuple[str, dict[str, Any]]:
 
 
 def format_settings(settings: Mapping[str, Any]) -> list[str]:
-    """The pairs that `parse_settings` reads back."""
+    """`settings` as the pairs that `parse_settings` reads back."""
     return [f"{key}={json.dumps(v) if isinstance(v, list | tuple | dict) else v}" for key, v in settings.items()]
 
 

@@ -25,16 +25,24 @@ _z = NormalDist().inv_cdf
 
 @dataclass(frozen=True)
 class RankTest:
-    """How the first of two samples fares against the second."""
+    """How the first of two samples fares against the second.
 
-    probability: float  # that a run of the first ends below a run of the second; a tie counts half
+    Attributes:
+        probability: That a value of the first lies below a value of the second; a tie counts half.
+        p_value: Two-sided.
+        p_lower: One-sided: the chance that the first ranks this low if both come from one distribution.
+        sizes: How many seeds each has.
+        shrink: The variance of `probability`, as a share of what one problem without ties would give.
+    """
+
+    probability: float
     p_value: float
     p_lower: float
     sizes: tuple[int, int]
-    shrink: float  # the variance of `probability`, as a share of what one problem without ties would give
+    shrink: float
 
     def interval(self, level: float = 1 - ALPHA) -> tuple[float, float]:
-        """A score interval for `probability` (Newcombe, 2006, method 5). Unlike a bootstrap it has width at 0 and 1."""
+        """A score interval for `probability` at `level` (Newcombe, 2006, method 5), which has width even at 0 and 1."""
         m, n = self.sizes
         p = np.linspace(0, 1, 2001)
         variance = p * (1 - p) * (1 + ((m + n) / 2 - 1) * ((1 - p) / (2 - p) + p / (1 + p))) / (m * n)
@@ -51,7 +59,7 @@ class RankTest:
         return max(0.5 - low, high - 0.5) <= ALIKE_WITHIN
 
     def seeds_needed(self, alpha: float = ALPHA) -> int:
-        """Roughly how many seeds each would show them different or alike, if the effect is the one seen so far.
+        """Roughly how many seeds each would show them alike, or different at `alpha`, if the effect is the one seen.
 
         Noether's (1987) formula, at 80% power.
         """
@@ -64,9 +72,13 @@ class RankTest:
 
 
 def rank_test(first: ArrayLike, second: ArrayLike) -> RankTest:
-    """The Mann-Whitney test, exact under ties.
+    """The Mann-Whitney test, exact under ties up to about 50 values each, and by the normal approximation beyond.
 
     With several problems each seed's ranks are summed first, since runs that share a seed are not independent.
+
+    Args:
+        first: A value for each seed, or a row of them for each problem.
+        second: The same for the other sample, which may have another number of seeds.
     """
     a, b = np.atleast_2d(first), np.atleast_2d(second)
     (problems, m), n = a.shape, b.shape[1]
@@ -107,7 +119,7 @@ def _p_values(scores: NDArray[np.int64], m: int, excess: float, variance: float)
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
-    """P-values adjusted so that the chance of any false claim among them stays below the level used."""
+    """`p_values`, adjusted so that the chance of any false claim among them stays below the level used."""
     order = np.argsort(p_values, kind="stable")
     adjusted = np.empty(len(order))
     adjusted[order] = np.maximum.accumulate(np.asarray(p_values)[order] * np.arange(len(order), 0, -1))
@@ -115,20 +127,22 @@ def holm(p_values: Sequence[float]) -> list[float]:
 
 
 def mean_interval(values: Array, level: float) -> tuple[float, float]:
-    """Student's interval for a mean."""
+    """Student's interval at `level` for the mean of `values`."""
     from scipy.special import stdtrit
 
     reach = stdtrit(len(values) - 1, (1 + level) / 2) * values.std(ddof=1) / math.sqrt(len(values))
     return float(values.mean() - reach), float(values.mean() + reach)
 
 
-def majority_p_value(hits: int, total: int) -> float:
-    """The chance of at least `hits` in `total` tosses of a fair coin."""
-    return sum(math.comb(total, k) for k in range(hits, total + 1)) / 2**total
+def binomial_p_value(hits: int, total: int, chance: float = 0.5) -> float:
+    """The probability of at least `hits` in `total` tries, each of which succeeds with this `chance`."""
+    from scipy.special import bdtrc
+
+    return float(bdtrc(hits - 1, total, chance))
 
 
 def quantiles(values: Array, shares: Sequence[float]) -> Array:
-    """Quantiles down the first axis, where infinity is a value like any other."""
+    """The quantiles at `shares` down the first axis of `values`, where infinity is a value like any other."""
     ordered = np.sort(values, axis=0)
     places = np.asarray(shares) * (len(ordered) - 1)
     below, above = ordered[np.floor(places).astype(int)], ordered[np.ceil(places).astype(int)]

@@ -30,9 +30,14 @@ def parametrize_with_checks(
 ) -> pytest.MarkDecorator:
     """Decorate a test that takes `generator` and `check`, and calls `check(generator)`.
 
-    `expected_failed_checks` maps a check's name to the reason why it fails, or is a function from a generator to such
-    a dict. An expected failure that passes is an error, so that the list stays true. `settings` go to `bodiag.check`,
-    which runs once for each generator, when its first test does.
+    Args:
+        generators: One or several of what `bodiag.check` takes.
+        expected_failed_checks: A dict from a check's name to the reason why it fails, or a function from a generator to
+            such a dict. An expected failure that passes is an error, so that the list stays true.
+        settings: Keywords for `bodiag.check`, which runs once for each generator, when its first test does.
+
+    Returns:
+        A mark that makes a test of each check on each generator.
 
     >>> @parametrize_with_checks(["tpe", "random"], expected_failed_checks=lambda generator: {})
     ... def test_optimiser(generator, check):

@@ -46,3 +46,10 @@ def distinct(names: Iterable[str]) -> list[str]:
             label = f"{name} ({copy})"
         taken[label] = None
     return list(taken)
+
+
+def p_value(p: float) -> str:
+    """`p` as text, never rounded across the 5% level."""
+    if p < 0.001:
+        return "p < 0.001"
+    return f"p = {p:.{4 if 0.05 < p < 0.051 else 2}g}"

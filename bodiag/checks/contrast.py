@@ -20,16 +20,25 @@ LOOKS = ((1, 0), (3, 0), (5, 7), (8, 9))
 
 @dataclass(frozen=True)
 class Scale:
-    """A measure of a run's success, and per look the median that ends the test with a pass."""
+    """How a contrast scores its runs.
+
+    Attributes:
+        measure: A run's success; higher is better.
+        bars: For each of `LOOKS`, the median success that ends the test with a pass.
+    """
 
     measure: Callable[[Trace], float]
     bars: tuple[float, ...]
 
 
 def gain_scale(gains: Sequence[float], measure: Callable[[Trace], float]) -> Scale:
-    """A run is broken if it keeps under a quarter of the usual gain's logarithm.
+    """The scale on which a run is broken if it keeps under a quarter of the usual gain's logarithm.
 
     A lone run passes if it keeps most of it, or matches the control run that has its seed.
+
+    Args:
+        gains: Those of the first control runs.
+        measure: Gives a run's gain.
     """
     usual, lone = min(median(gains), 60), min(median(gains), 1000) ** 0.75
     return Scale(measure, (min(lone, max(0.9 * gains[0], 2)), usual**0.5, usual**0.25, usual**0.25))
@@ -37,30 +46,42 @@ def gain_scale(gains: Sequence[float], measure: Callable[[Trace], float]) -> Sca
 
 @dataclass(frozen=True)
 class Contrast:
-    """Fails if the changed runs are broken, and worse than the controls beyond chance. Warns if only the first."""
+    """Fails if the changed runs are broken, and worse than the controls beyond chance. Warns if only the first.
+
+    Attributes:
+        status: "pass", "warn" or "fail".
+        scale: How the runs were scored.
+        changed: The runs with the change.
+        controls: The runs without it; none if the change was plainly harmless.
+        p_value: Of the one-sided rank test, where it came to one.
+        blind: Whether, with the change and only with it, moving the optimum made no difference to the trials.
+    """
 
     status: Status
     scale: Scale
     changed: list[Trace]
     controls: list[Trace]
     p_value: float | None = None
-    blind: bool = False  # with the change, and only with it, moving the optimum made no difference to its trials
+    blind: bool = False
 
     @property
     def scores(self) -> list[float]:
+        """The success of each changed run."""
         return [self.scale.measure(trace) for trace in self.changed]
 
     @property
     def control_scores(self) -> list[float]:
+        """The success of each control run."""
         return [self.scale.measure(trace) for trace in self.controls]
 
     @property
     def examples(self) -> list[Trace]:
+        """A typical control run, if there is one, and a typical changed run."""
         return [typical(traces, self.scale.measure) for traces in (self.controls, self.changed) if traces]
 
 
 def contrast(changed: Series, control: Series, scale: Scale) -> Steps[Contrast]:
-    """Add runs until the change is clearly harmless or clearly harmful."""
+    """Add runs of `changed` and `control` until, on `scale`, the change is clearly harmless or clearly harmful."""
     for (count, control_count), bar in zip(LOOKS, scale.bars, strict=True):
         traces = yield [changed(number) for number in range(count)]
         scores = [scale.measure(trace) for trace in traces]
@@ -91,7 +112,16 @@ def _blinded(changed: Experiment, control: Experiment) -> Steps[bool]:
 
 
 def contrasts(changes: Mapping[str, Series], control: Series, scale: Scale) -> Steps[dict[str, Contrast]]:
-    """Try each change once, then follow up the suspicious ones, worst first, until one of them does harm."""
+    """Try each change once, then follow up the suspicious ones, worst first, until one of them does harm.
+
+    Args:
+        changes: The experiments with each change, by its label.
+        control: The experiments without any.
+        scale: How to score them.
+
+    Returns:
+        Each change's contrast, by its label.
+    """
     firsts = dict(zip(changes, (yield [series(0) for series in changes.values()]), strict=True))
     found = {label: Contrast("pass", scale, [first], []) for label, first in firsts.items()}
     for label in sorted(changes, key=lambda label: scale.measure(firsts[label])):
@@ -102,10 +132,12 @@ def contrasts(changes: Mapping[str, Series], control: Series, scale: Scale) -> S
 
 
 def times(gains: Sequence[float]) -> str:
+    """The median of `gains` as text, such as "12×"."""
     return f"{text.number(median(gains), 2 if median(gains) < 10 else 3)}×"
 
 
 def gain_evidence(groups: Mapping[str, Sequence[float]]) -> Evidence:
+    """The evidence that shows `groups` of gains, by label, against random search."""
     return Evidence("gain over random search", groups, 1, "random search", log=True)
 
 
@@ -116,7 +148,15 @@ def conclude(
     expected: str,
     causes: Mapping[str, str],
 ) -> Conclusion:
-    """The conclusion of `contrasts` on gains. Labels are phrases such as "with losses of order 1"."""
+    """The conclusion of `contrasts` on gains, which is that of the worst change.
+
+    Args:
+        found: The contrasts. Their labels are phrases such as "with losses of order 1".
+        control: The controls' label, and their gains in case the contrast made no control runs.
+        passed: What to say if no change does harm.
+        expected: What should have been seen, if one does.
+        causes: The likely cause for each label.
+    """
     control_label, control_gains = control
     label = min(found, key=lambda label: (found[label].status == "pass", median(found[label].scores)))
     worst = found[label]

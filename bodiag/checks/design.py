@@ -25,60 +25,83 @@ SQUARE = Space(Float("x", 0, 1), Float("y", 0, 1))
 
 @dataclass(frozen=True)
 class Conclusion:
-    """A check's conclusion. The last of `traces` is the run to look at."""
+    """What a check found, before the suite sets it against the other checks.
+
+    Attributes:
+        status: "pass", "warn", "fail" or "skipped".
+        seen: What happened, in words.
+        expected: What a sound optimiser would have done.
+        cause: The likely fault.
+        traces: The runs that reproduce it. The last is the one to look at.
+        shows: An expression whose value, for each of the traces, shows the fault.
+        evidence: The numbers that it decided on.
+        p_value: Of its test, if it made one.
+        parameter: The parameter to look at.
+        unless: The checks whose failure would explain this conclusion.
+        contained: Whether this failure cannot disturb the checks that depend on it.
+    """
 
     status: Status
     seen: str
     expected: str = ""
     cause: str = ""
     traces: Sequence[Trace] = ()
-    shows: str = "trace.gain, trace.late_gain"  # an expression whose value, for each of the traces, shows the fault
+    shows: str = "trace.gain, trace.late_gain"
     evidence: Evidence | None = None
     p_value: float | None = None
     parameter: str | None = None
-    unless: tuple[str, ...] = ()  # checks whose failure would explain this conclusion
-    contained: bool = False  # a failure that cannot disturb the checks which depend on this one
+    unless: tuple[str, ...] = ()
+    contained: bool = False
 
 
 @dataclass(frozen=True)
 class SupportQuery(Experiment):
-    """An experiment that only builds the optimiser and asks once, to learn whether it supports a space."""
+    """An experiment of one of `trials`, to learn whether the optimiser supports a space."""
 
     trials: int = 1
 
 
 @dataclass(frozen=True)
 class Calibration:
-    """How long this optimiser's runs need to be, which gain of a `Trace` suits it, and that gain in ordinary runs."""
+    """What the first runs show of an optimiser, from which the later ones are planned.
+
+    Attributes:
+        length: How many trials its runs need.
+        measure: The gain of a `Trace` that suits it: "gain" or "late_gain".
+        gains: That gain in ordinary runs of that length.
+    """
 
     length: int
     measure: str
     gains: list[float]
 
     def gain(self, trace: Trace) -> float:
+        """The gain of `trace`, by `measure`."""
         return float(getattr(trace, self.measure))
 
 
 class Design:
-    """Seeds, spaces and ordinary runs. A run that several checks ask for is made once."""
+    """The seeds, spaces and ordinary runs that follow from the suite's `seed`. A shared run is made once."""
 
     def __init__(self, seed: int) -> None:
         self._seed = seed
 
     def rng(self, purpose: str, number: int = 0) -> np.random.Generator:
+        """A random generator of its own for this `purpose` and this run's `number`."""
         return np.random.default_rng([self._seed, zlib.crc32(purpose.encode()), number])
 
     def seed(self, number: int) -> int:
-        """The optimiser's seed for the run of this number."""
+        """The optimiser's seed for the run of this `number`."""
         return int(self.rng("seed").integers(1, 10_000)) * 100 + number
 
     def ordinary(self, number: int, trials: int = HORIZON) -> Experiment:
-        """A bowl on the unit square, with its optimum neither at the centre nor near a bound."""
+        """Run `number`: `trials` on a bowl in the unit square, whose optimum is away from the centre and the bounds."""
         rng = self.rng("ordinary", number)
         at = 0.5 + rng.choice([-1, 1], 2) * rng.uniform(0.12, 0.25, 2)
         return Experiment(Bowl(SQUARE, tuple(at.round(4).tolist())), self.seed(number), trials)
 
     def pilots(self, count: int = PILOTS) -> Steps[list[Trace]]:
+        """The first `count` ordinary runs, at full length."""
         return (yield [self.ordinary(number) for number in range(count)])
 
     def calibrate(self) -> Steps[Calibration]:
@@ -92,7 +115,7 @@ class Design:
         return (enough or [usual for usual in lengths if median(usual.gains) > 0.75 * best])[0]
 
     def supported(self, *groups: Sequence[Parameter] | Parameter) -> Steps[list[Parameter]]:
-        """Those of these parameters, or groups of them, whose kinds the optimiser takes."""
+        """The parameters in those of `groups` that the optimiser takes. A group is one parameter or several."""
         lists = [group if isinstance(group, Sequence) else [group] for group in groups]
         floats = yield from self._takes([SQUARE])
         base = SQUARE.parameters if floats[0] else ()
@@ -105,5 +128,5 @@ class Design:
 
 
 def typical(traces: Sequence[Trace], measure: Callable[[Trace], float]) -> Trace:
-    """The trace whose measure is the median."""
+    """The one of `traces` whose `measure` is the median."""
     return sorted(traces, key=measure)[(len(traces) - 1) // 2]

@@ -33,11 +33,18 @@ class OutOfSpace(Exception):
 class Experiment:
     """What to run.
 
-    The optimiser is told `scale * loss + shift`. With `failures`, trials fail on the 30% of the unit square that is
-    farthest from the optimum in x, and close to the first trial; it is then told NaN, infinity or a high loss.
-
-    `order` "batches" asks eight times and then tells in reverse. "crossed" tells the same losses in the same order,
-    but with the configs in the order asked. "lagged" keeps up to three trials pending, and never tells the newest.
+    Attributes:
+        landscape: The problem.
+        seed: The optimiser's seed.
+        trials: How many trials to run. It is always told to expect `HORIZON`.
+        scale: The optimiser is told `scale * loss + shift`.
+        shift: See `scale`.
+        failures: What it is told of a failed trial: NaN, infinity or a high loss. If given, trials fail on the 30% of
+            the unit square that is farthest from the optimum in x, and close to the first trial.
+        order: "plain" answers each ask at once. "batches" asks eight times and then tells in reverse. "crossed" tells
+            the same losses in the same order, but with the configs in the order asked. "lagged" keeps up to three
+            trials pending, and never tells the newest.
+        hash_seed: If given, the suite uses a new process with this PYTHONHASHSEED, and a short run comes first.
     """
 
     landscape: Bowl | Branches
@@ -47,7 +54,7 @@ class Experiment:
     shift: float = 0.0
     failures: Literal["nan", "inf", "high"] | None = None
     order: Literal["plain", "batches", "crossed", "lagged"] = "plain"
-    hash_seed: int | None = None  # if given, the suite uses a new process with this PYTHONHASHSEED, and rehearses
+    hash_seed: int | None = None
 
     @property
     def plain(self) -> bool:
@@ -55,10 +62,12 @@ class Experiment:
         return (self.scale, self.shift, self.failures, self.order) == (1, 0, None, "plain")
 
     def but(self, **changes: Any) -> "Experiment":
+        """The same, with `changes` to its fields."""
         return dataclasses.replace(self, **changes)
 
     @property
     def bowl(self) -> Bowl:
+        """The landscape, where it is known to be a bowl."""
         assert isinstance(self.landscape, Bowl)
         return self.landscape
 
@@ -68,14 +77,15 @@ class Experiment:
         return self.but(landscape=Bowl(self.bowl.space, (*others, round(1 - last, 4))))
 
     def run(self, generator: GeneratorLike, **options: Any) -> "Trace":
-        """Run it in this process, where a debugger can follow. Whatever the optimiser raises comes through."""
+        """Run `generator` with `options` in this process, where a debugger can follow. Its errors come through."""
         return Trace(self, tuple(self.play(self.build(generator, options))))
 
     def build(self, generator: GeneratorLike, options: Mapping[str, Any]) -> Generator:
+        """An optimiser for this experiment, from `generator` and its `options`."""
         return generators.generator(generator, self.landscape.space, self.seed, HORIZON, **options)
 
     def play(self, optimiser: Generator) -> Iterator[Trial]:
-        """The trials as they end, with the landscape's own losses."""
+        """The trials of `optimiser` as they end, with the landscape's own losses."""
         space = self.landscape.space
         problem, watched = Problem(space, self._objective()), _Watched(optimiser, self)
         loop = engine.search(problem, watched, self.trials) if self.order == "plain" else self._jumble(problem, watched)
@@ -159,7 +169,13 @@ def _plain(value: Any) -> Any:
 
 @dataclass(frozen=True)
 class Fault:
-    """Why a run ended early."""
+    """Why a run ended early.
+
+    Attributes:
+        kind: It declined the space, refused its options, left the space, raised or died, or gave no answer.
+        message: What happened, in words.
+        traceback: Where, if that is known.
+    """
 
     kind: Literal["unsupported", "refused", "stray", "crash", "hang"]
     message: str
@@ -168,7 +184,13 @@ class Fault:
 
 @dataclass(frozen=True, eq=False)
 class Trace:
-    """What an experiment gave."""
+    """What an experiment gave.
+
+    Attributes:
+        experiment: What was run.
+        trials: Those that ended, with the landscape's own losses.
+        fault: Why it ended early, if it did.
+    """
 
     experiment: Experiment
     trials: tuple[Trial, ...]
@@ -176,14 +198,17 @@ class Trace:
 
     @cached_property
     def configs(self) -> list[Config]:
+        """Each trial's configuration."""
         return [trial.config for trial in self.trials]
 
     @cached_property
     def losses(self) -> Array:
+        """Each trial's loss; NaN where it failed."""
         return np.array([trial.value for trial in self.trials])
 
     @cached_property
     def units(self) -> Array:
+        """The trials in the unit cube, a row each."""
         space = self.experiment.landscape.space
         return space.encode(space.to_values(self.configs))
 
@@ -194,6 +219,7 @@ class Trace:
 
     @property
     def last_third(self) -> slice:
+        """The last third of the trials."""
         return slice(len(self.trials) * 2 // 3, None)
 
     @cached_property
@@ -214,14 +240,15 @@ class Trace:
         return float(np.exp(-np.log(self.rarity[self.late]).mean() - 1))
 
     def values(self, name: str) -> list[Any]:
-        """One parameter over the trials in which it was active."""
+        """The parameter `name`, over the trials in which it was active."""
         return [config[name] for config in self.configs if name in config]
 
     def first(self, count: int) -> "Trace":
+        """The trace that a run of only `count` trials would give."""
         return Trace(self.experiment.but(trials=count), self.trials[:count])
 
     def to_run(self, name: str = "check") -> Run:
-        """The run as the optimiser was told it, to diagnose or to save."""
+        """The run as the optimiser was told it, called `name`, to diagnose or to save."""
         e = self.experiment
         best = e.landscape.optimum_config
         return Run.of(

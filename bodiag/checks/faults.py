@@ -12,6 +12,7 @@ _PLAIN_CAUSES = {
 
 
 def conclude_from_fault(trace: Trace) -> Conclusion:
+    """The conclusion from a `trace` that has a fault: skipped if it declined the space, and else failed."""
     fault = trace.fault
     assert fault is not None
     if fault.kind == "unsupported":

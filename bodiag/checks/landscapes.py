@@ -12,22 +12,24 @@ LOWEST = 0.01
 
 @dataclass(frozen=True)
 class Bowl:
-    """Squared distance from `at`, a point of the unit cube. Each parameter counts on its own scale."""
+    """Squared distance from `at`, a point in the unit cube of `space`. Each parameter counts on its own scale."""
 
     space: Space
     at: tuple[float, ...]
 
     @property
     def optimum_config(self) -> Config:
+        """The configuration nearest to `at`."""
         return self.space.to_configs(self.space.decode(np.array([self.at])))[0]
 
     def __call__(self, config: Config) -> float:
+        """The loss of `config`."""
         unit = self.space.encode(self.space.to_values([config]))[0].tolist()
         squares = [(u - at) ** 2 for u, at in zip(unit, self.at, strict=True) if u == u]
         return LOWEST + 2 * sum(squares) / max(len(squares), 2)
 
     def rarity(self, units: Array) -> Array:
-        """On two parameters, the chance that a random trial beats each row: a disc's area inside the unit square."""
+        """On two parameters, the chance that a random trial beats each row of `units`: a disc's area in the square."""
         radius = np.maximum(np.linalg.norm(units - self.at, axis=1), 1e-6)
 
         def under_circle(x: Array) -> Array:
@@ -56,6 +58,7 @@ class Branches:
 
     @cached_property
     def space(self) -> Space:
+        """The choice of a branch, and each branch's floats."""
         floats = [
             Float(f"{branch}{i + 1}", 0, 1, when={"branch": branch})
             for branch, size in zip("abc", self.sizes, strict=True)
@@ -65,9 +68,11 @@ class Branches:
 
     @property
     def optimum_config(self) -> Config:
+        """The best configuration."""
         return {"branch": "b", **{f"b{i + 1}": self.at for i in range(self.sizes[1])}}
 
     def __call__(self, config: Config) -> float:
+        """The loss of `config`."""
         branch = config["branch"]
         size = self.sizes["abc".index(branch)]
         squares = [(config[f"{branch}{i + 1}"] - self.at) ** 2 for i in range(size)]

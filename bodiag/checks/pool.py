@@ -72,7 +72,15 @@ class _Worker:
 
 
 class WorkerPool:
-    """Call it with experiments to get their traces. `tick(trials so far)` runs meanwhile, and may raise."""
+    """Worker processes that hold one optimiser. Leaving its `with` block kills them.
+
+    Args:
+        generator: What builds the optimiser.
+        options: Its options.
+        jobs: How many experiments run at once.
+        timeout: The seconds after which a trial counts as hung.
+        tick: Called with the number of trials so far while experiments run. It may raise.
+    """
 
     def __init__(
         self,
@@ -105,6 +113,7 @@ class WorkerPool:
             worker.close()
 
     def __call__(self, experiments: Sequence[Experiment]) -> list[Trace]:
+        """The traces of `experiments`, in their order."""
         futures = [self._threads.submit(self._run, experiment) for experiment in experiments]
         while True:
             finished = not wait(futures, timeout=0.1).not_done

@@ -15,6 +15,7 @@ _WIDTH = 100
 
 
 def script(generator: GeneratorLike, options: Mapping[str, Any], conclusion: Conclusion) -> str:
+    """Python source that runs the experiments of `conclusion` on `generator` with `options`, and prints the fault."""
     while isinstance(generator, partial) and not generator.args:
         options = generator.keywords | dict(options)
         generator = generator.func

@@ -13,23 +13,47 @@ Status = Literal["pass", "warn", "fail", "skipped"]
 
 @dataclass(frozen=True)
 class Evidence:
-    """The numbers that a check decided on, in labelled groups, and the line that it held them against."""
+    """The numbers that a check decided on.
+
+    Attributes:
+        measure: What they are.
+        groups: The numbers, by label.
+        reference: The line that they were held against.
+        reference_label: What that line stands for.
+        log: Whether they are ratios, for a log axis.
+        counts: Whether a group holds one total, instead of one number a run.
+    """
 
     measure: str
     groups: Mapping[str, Sequence[float]]
     reference: float | None = None
     reference_label: str = ""
     log: bool = False
-    counts: bool = False  # one total a group, instead of one number a run
+    counts: bool = False
 
     def to_dict(self) -> dict[str, Any]:
+        """The measure, the groups and the reference, as plain JSON values."""
         groups = {label: [float(f"{value:.4g}") for value in values] for label, values in self.groups.items()}
         return {"measure": self.measure, "groups": groups, "reference": self.reference}
 
 
 @dataclass(frozen=True, kw_only=True)
 class CheckResult:
-    """One check's answer. `run` is a typical run behind it, in which `parameter` is the one to look at."""
+    """One check's answer.
+
+    Attributes:
+        name: The check, as in `CHECKS`.
+        status: "pass", "warn" (a weakness), "fail" (a defect) or "skipped".
+        seen: What happened, in words.
+        expected: For a weakness or a defect, what a sound optimiser would have done.
+        cause: The likely fault.
+        reproduce: Lines of Python that show it again.
+        traceback: Where the optimiser raised or hung, if it did.
+        p_value: Of the check's test, if it made one.
+        evidence: The numbers that it decided on.
+        run: A typical run behind it.
+        parameter: The parameter to look at in that run.
+    """
 
     name: str
     status: Status
@@ -50,6 +74,7 @@ class CheckResult:
         return " ".join(label + words for label, words in labelled if words)
 
     def to_dict(self) -> dict[str, Any]:
+        """The message and the fields but the run and its parameter, as plain JSON values."""
         details = ("seen", "expected", "cause", "reproduce", "traceback")
         return {
             "name": self.name,
@@ -63,7 +88,15 @@ class CheckResult:
 
 @dataclass(frozen=True)
 class CheckReport:
-    """Every check's result for one optimiser. `report["direction"]` gives one of them."""
+    """Every check's result for one optimiser. `report["direction"]` gives one of them.
+
+    Attributes:
+        generator: The optimiser's name.
+        seed: The suite's seed.
+        trials: How many trials the suite spent.
+        checks: The results, in the order of `CHECKS`.
+        cancelled: Whether the suite was stopped before its end.
+    """
 
     generator: str
     seed: int
@@ -73,6 +106,7 @@ class CheckReport:
 
     @property
     def failures(self) -> list[CheckResult]:
+        """The results whose status is "fail"."""
         return [result for result in self.checks if result.status == "fail"]
 
     @property
@@ -97,6 +131,7 @@ class CheckReport:
         return "\n".join([f"{self.generator}: {self.tally}", *notable])
 
     def to_dict(self) -> dict[str, Any]:
+        """The fields and `passed`, as plain JSON values."""
         return {
             "generator": self.generator,
             "passed": self.passed,

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from importlib import import_module
 from typing import Any
 
 from bodiag.checks.design import Conclusion, Design, Steps, SupportQuery
@@ -31,11 +32,22 @@ def check(
     cancel: Callable[[], bool] | None = None,
     **options: Any,
 ) -> CheckReport:
-    """Run every check on a class with ask and tell, a function that builds one, or a built-in's name.
+    """Run every check on an optimiser, in other processes.
 
-    `options` go to the generator, which runs in `jobs` other processes (default: one a core). It counts as hung when
-    a trial takes over `timeout` seconds and over 20 times its slowest so far. `progress(trials done, trials expected)`
-    is called meanwhile, and the suite ends early once `cancel()` is true. The same seed gives the same result.
+    Args:
+        generator: A class with ask and tell, a function of a space and a seed that builds one, or a built-in's name.
+        seed: The same seed gives the same result, whatever `jobs` is.
+        jobs: How many processes to use; by default, one a core.
+        timeout: A trial counts as hung after this many seconds, or 20 times the slowest so far if that is more.
+        progress: Called as `progress(trials done, trials expected)`.
+        cancel: The suite ends early once `cancel()` is true.
+        options: Keywords for the generator.
+
+    Returns:
+        Each check's result, with its evidence.
+
+    Raises:
+        InputError: The generator or an option is wrong, or it cannot be sent to another process.
 
     >>> [result.name for result in check("random").failures]
     ['converges']
@@ -63,7 +75,14 @@ def check(
 
 
 class Suite:
-    """Starts each check once those that it needs are done, and serves its experiments within the budget."""
+    """Starts each check once those that it needs are done, and serves its experiments within the budget.
+
+    Args:
+        seed: Decides every experiment.
+
+    Attributes:
+        spent: The trials run so far.
+    """
 
     def __init__(self, seed: int) -> None:
         self.spent = 0
@@ -74,9 +93,11 @@ class Suite:
 
     @property
     def expected_trials(self) -> int:
+        """A guess at how many trials the whole suite will take."""
         return min(self.spent + 250 * (len(CHECKS) - len(self._conclusions) - len(self._running)), MAX_TRIALS)
 
     def run(self, runner: Runner) -> None:
+        """Run every check to its end. `runner` turns each round's experiments into traces."""
         while self._start_ready() or self._running:
             wanted = self._grant()
             for experiment, trace in zip(wanted, runner(wanted), strict=True):
@@ -98,7 +119,8 @@ class Suite:
             if root := self._failed_need(name):
                 self._conclusions[name] = Conclusion("skipped", f"Fix {root} first: this check depends on it.")
             else:
-                self._advance(name, CHECKS[name].examine(self._design), None)
+                kind = import_module(f"bodiag.checks.kinds.{name.replace('-', '_')}")
+                self._advance(name, kind.examine(self._design), None)
         return bool(ready)
 
     def _failed_need(self, name: str) -> str | None:
@@ -164,6 +186,7 @@ class Suite:
             self._conclusions[name] = stop.value
 
     def report(self, generator: GeneratorLike, options: Mapping[str, Any]) -> CheckReport:
+        """The results so far. `generator` and its `options` are named in the lines that reproduce a fault."""
         results = tuple(self._result(name, generator, options) for name in CHECKS)
         cancelled = len(self._conclusions) < len(CHECKS)
         return CheckReport(generator_name(generator), self._seed, self.spent, results, cancelled)

@@ -26,7 +26,7 @@ _OURS = (str(Path(__file__).parent), str(Path(__file__).parents[1] / "engine.py"
 def attempt(
     experiment: Experiment, generator: GeneratorLike, options: Mapping[str, Any], record: Callable[[Trial], object]
 ) -> Fault | None:
-    """Run an experiment, pass each trial to `record`, and say what cut it short."""
+    """Run `experiment` on `generator` with `options`, pass each trial to `record`, and say what cut it short."""
     optimiser, done = None, 0
     try:
         if experiment.hash_seed:  # what one instance leaves behind must not reach the next
@@ -82,6 +82,7 @@ def _messages(descriptor: int) -> Iterator[Any]:
 
 
 def main() -> None:
+    """Serve experiments until standard input ends."""
     inbox, outbox, log = _messages(os.dup(0)), os.fdopen(os.dup(1), "wb"), os.dup(2)
     nowhere = os.open(os.devnull, os.O_RDWR)
     for descriptor in (0, 1, 2):

@@ -16,7 +16,7 @@ _HEIGHT = 320
 
 
 def check_charts(result: CheckResult) -> list[Chart]:
-    """Whichever of the two this result has the data for."""
+    """The evidence of `result` and its typical run, as far as it has them."""
     charts = [_plot_evidence(result.evidence, _COLOURS[result.status])] if result.evidence else []
     if run := result.run:
         flat = result.parameter is None and len(run.columns) == 2

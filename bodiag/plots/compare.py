@@ -25,6 +25,7 @@ _VERDICTS = (
 
 
 def comparison_charts(comparison: Comparison, part: ProblemResult) -> list[Chart]:
+    """The four charts of `comparison` on the problem `part`."""
     return [
         plot_regret(comparison, part),
         plot_endings(comparison, part),
@@ -41,10 +42,10 @@ def _floats(values: Sequence[Any]) -> Array:
     return np.array(values, dtype=float)
 
 
-def rows_layout(chart: go.Figure, names: Sequence[str], **where: Any) -> None:
-    """Name the rows 0, 1, 2, ... from the top down."""
+def rows_layout(chart: go.Figure, names: Sequence[str]) -> None:
+    """Give `names` to the rows 0, 1, 2, ... of `chart`, from the top down."""
     ticks = {"tickvals": list(range(len(names))), "ticktext": [label(name, 34) for name in names]}
-    chart.update_yaxes(**ticks, range=[len(names) - 0.5, -0.5], showgrid=False, fixedrange=True, **where)
+    chart.update_yaxes(**ticks, range=[len(names) - 0.5, -0.5], showgrid=False, fixedrange=True)
 
 
 def swarm_offsets(places: Array) -> Array:
@@ -58,7 +59,7 @@ def swarm_offsets(places: Array) -> Array:
 
 
 def plot_regret(comparison: Comparison, part: ProblemResult) -> Chart:
-    """The median regret of the best so far, with a band over the middle half of the seeds."""
+    """For `comparison` on `part`, the median regret of the best so far, with a band over the middle half of seeds."""
     others = [name for name in comparison.labels if name != comparison.baseline]
     colour = dict(zip(others, cycle(_GENERATOR_COLOURS)))
     axis = _regret_axis(part)
@@ -92,7 +93,7 @@ def _regret_axis(part: ProblemResult) -> LossAxis:
 
 
 def plot_endings(comparison: Comparison, part: ProblemResult) -> Chart:
-    """A dot for each seed at its best value, coloured by the choice on which it ended."""
+    """For `comparison` on `part`, a dot for each seed at its best value, coloured by the choice that it ended on."""
     rows = [part.generator(name).seeds for name in comparison.ranking]
     seeds = [seed for row in rows for seed in row]
     sign = 1.0 if part.direction == "minimize" else -1.0
@@ -135,7 +136,7 @@ def _described(seed: RunResult) -> str:
 
 
 def plot_verdicts(comparison: Comparison, part: ProblemResult) -> Chart:
-    """Each generator's seeds by their answer to "does it converge correctly?"."""
+    """For `comparison` on `part`, each generator's seeds by their answer to "does it converge correctly?"."""
     results = [part.generator(name) for name in comparison.ranking]
     chart = figure("Seeds", height=_height(len(results)), barmode="stack", showlegend=True, legend_traceorder="normal")
     for name, colour, answer in _VERDICTS:
@@ -160,7 +161,7 @@ def _height(rows: int) -> int:
 
 
 def plot_improvement(comparison: Comparison, part: ProblemResult) -> Chart:
-    """The probability of improvement of each pair, with its interval."""
+    """For `comparison` on `part`, the probability of improvement of each pair, with its interval."""
     pairs = sorted(part.pairs, key=lambda pair: -pair.probability)
     if len(pairs) > 10:  # too many to read: those of the leader and of the baseline say most
         pairs = [pair for pair in pairs if {pair.first, pair.second} & {comparison.ranking[0], comparison.baseline}]

@@ -14,7 +14,14 @@ from bodiag.plots.theme import MODEL, NEUTRAL, TARGET, WARMUP, WARN, Chart, colo
 
 
 def plot_preview(preview: RunPreview, beside: Sequence[RunPreview], title: str, measure: str) -> Chart:
-    """One run's losses, with the axis and the colours that it shares with the runs `beside` it."""
+    """One run's losses.
+
+    Args:
+        preview: The run.
+        beside: The runs with which it shares its axis and its colours.
+        title: The chart's title.
+        measure: What the loss is called.
+    """
     axis = LossAxis.of(
         np.array([loss for each in beside for loss in each.losses], dtype=float), optimum=preview.optimum
     )
@@ -48,7 +55,7 @@ def plot_preview(preview: RunPreview, beside: Sequence[RunPreview], title: str, 
 
 
 def outcome_charts(results: LessonResult, problem: str) -> list[Chart]:
-    """A chart for each numeric measure on one problem, with a row for each setting."""
+    """A chart for each numeric measure of `results` on `problem`, with a row for each setting."""
     settings = results.lesson.settings_on(problem)
     measures = [measure for measure in results.lesson.measures(settings[0]) if not measure.yes_or_no]
     return [_plot_values(results, measure, settings) for measure in measures]

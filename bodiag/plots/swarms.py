@@ -11,7 +11,7 @@ from bodiag.plots.theme import PALETTE, Chart, fade, figure
 from bodiag.space import Array
 
 _COLOURS = (PALETTE[0], PALETTE[2], PALETTE[1])
-_DASHES = ("solid", "dash", "dot")  # until its first restart, the improved swarm flies exactly like the plain one
+_DASHES = ("solid", "dash", "dot")  # until its first restart, the improved swarm moves exactly like the plain one
 
 
 def _curves(chart: go.Figure, swarms: Sequence[SwarmCurves], field: str, shape: str = "linear") -> go.Figure:
@@ -33,6 +33,7 @@ def _curves(chart: go.Figure, swarms: Sequence[SwarmCurves], field: str, shape: 
 
 
 def plot_fitness(swarms: Sequence[SwarmCurves], measure: str) -> Chart:
+    """The best loss so far of `swarms`, with their restarts. `measure` is what the loss is called."""
     chart = _curves(figure("Iteration", f"Best {measure} so far", height=400), swarms, "fitness")
     for swarm, colour in zip(swarms, _COLOURS, strict=True):
         seeds, iterations = np.nonzero(swarm.restarts)
@@ -46,6 +47,7 @@ def plot_fitness(swarms: Sequence[SwarmCurves], measure: str) -> Chart:
 
 
 def plot_inertia(swarms: Sequence[SwarmCurves]) -> Chart:
+    """The inertia of those `swarms` that have one."""
     chart = _curves(figure("Iteration", "Inertia"), swarms, "inertia", shape="hv").update_yaxes(range=[0, 1])
     caption = (
         "The share of its speed that a particle keeps; the improved swarm lowers it at a restart, and QPSO has none."
@@ -54,6 +56,7 @@ def plot_inertia(swarms: Sequence[SwarmCurves]) -> Chart:
 
 
 def plot_diversity(swarms: Sequence[SwarmCurves]) -> Chart:
+    """The spread of the particles of `swarms`."""
     chart = _curves(figure("Iteration", "Spread of the particles"), swarms, "diversity")
     caption = "1 is as spread out as random points and 0 is a single point; a swarm near 0 has stopped exploring."
     return Chart("diversity", "Diversity", chart.update_yaxes(rangemode="tozero"), caption)

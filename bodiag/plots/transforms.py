@@ -15,11 +15,12 @@ NAMES: dict[str | None, str] = {None: "Untransformed", "scaled": "Scaled", "log_
 
 
 def transform_name(transform: str | None) -> str:
+    """What a page calls `transform`."""
     return NAMES.get(transform, str(transform))
 
 
 def plot_transformed(diagnosis: Diagnosis) -> Chart:
-    """The run's losses under each transform. The axes are linear on purpose: that is how a surrogate sees them."""
+    """The losses of `diagnosis` under each transform. The axes are linear, which is how a surrogate sees them."""
     run, usable = diagnosis.run, diagnosis.encoded.comparable
     x, x_title = trial_axis(run)
     chart = panels([transform_name(transform) for transform in TRANSFORMS], len(TRANSFORMS), height=260)
@@ -42,7 +43,7 @@ def plot_transformed(diagnosis: Diagnosis) -> Chart:
 
 
 def plot_beliefs(replays: Mapping[str | None, Replay], trial: int, name: str) -> Chart:
-    """The forest and the acquisition at one trial, a column per transform."""
+    """The forest and the acquisition at `trial` along the parameter `name`, a column for each of `replays`."""
     chart = panels([*map(transform_name, replays), *[""] * len(replays)], len(replays), height=200, shared_xaxes=True,
                    vertical_spacing=0.06)  # fmt: skip
     for column, replay in enumerate(replays.values(), 1):

@@ -7,6 +7,6 @@ from bodiag.report.render import render
 
 
 def comparison_report(comparison: Comparison) -> str:
-    """One HTML file that opens offline."""
+    """`comparison` as one HTML file that opens offline."""
     parts = [(part, comparison_charts(comparison, part)) for part in comparison.problems]
     return render("comparison.html", comparison=comparison, parts=parts, tables=tables)

@@ -18,15 +18,17 @@ MAX_SEED = 999_999
 
 @cache
 def stored(name: str) -> LessonResult | None:
+    """The stored results of the lesson `name`, read once."""
     return measuring.stored(registry.lesson(name))
 
 
 def example_seed(name: str) -> int:
+    """The seed that the lesson `name` opens on."""
     return results.example if (results := stored(name)) else 0
 
 
 def go_to(name: str | None = None) -> None:
-    """Open a lesson with its own settings, and not those of the one before. By default, the one just picked."""
+    """Open the lesson `name` (by default, the one just picked) with its own settings, and not the last one's."""
     lesson = registry.lesson(name or st.session_state.lesson)
     opening = {side: setting.label for side, setting in zip(SIDES, lesson.settings, strict=False)}
     typed = {f"{side}-options": "" for side in SIDES}
@@ -35,7 +37,10 @@ def go_to(name: str | None = None) -> None:
 
 
 def pick_lesson(titles: dict[str, str]) -> str:
-    """The address holds the lesson's name. A bound widget would put its title there, which may be reworded."""
+    """Draw the menu of `titles`, by name, and return the name picked.
+
+    The address holds the name. A bound widget would put the title there, which may be reworded.
+    """
     if "lesson" not in st.session_state and st.query_params.get("lesson") in titles:
         st.session_state.lesson = st.query_params["lesson"]
     numbered = {name: f"{number}\\. {title}" for number, (name, title) in enumerate(titles.items(), 1)}
@@ -49,7 +54,7 @@ def pick_lesson(titles: dict[str, str]) -> str:
 
 
 def pick_setting(settings: list[Setting], side: str) -> Setting:
-    """One of the lesson's settings, with any options that the reader types on top."""
+    """The one of `settings` that is picked on this `side`, with any options that the reader types on top."""
     labels = {setting.label: setting for setting in settings}
     menu, box = st.columns([3, 2], gap="small")
     first = min(SIDES.index(side), len(labels) - 1)
@@ -70,7 +75,7 @@ def pick_setting(settings: list[Setting], side: str) -> Setting:
 
 
 def preview(setting: Setting, seed: int, results: LessonResult | None, side: str) -> RunPreview | None:
-    """The stored run if it is the one asked for; any other is run now, once for all visitors."""
+    """The run of `setting` with `seed` for this `side`: from `results` if it is there, or else made now."""
     if results and seed == results.example and setting.key in results.previews:
         return results.previews[setting.key]
     LAUNCH.limits.require(setting.trials, 1, setting.problem)
@@ -82,7 +87,7 @@ def preview(setting: Setting, seed: int, results: LessonResult | None, side: str
 
 
 def on_fresh_seeds(lesson: Lesson) -> LessonResult | None:
-    """The whole lesson, measured now on seeds that the stored results did not use."""
+    """`lesson`, measured now on seeds that the stored results did not use; None if that was cancelled."""
     seeds = range(measuring.SEEDS, 2 * measuring.SEEDS)
 
     def work(progress: jobs.Progress, cancel: Any) -> LessonResult:

@@ -52,7 +52,7 @@ def spin():
         (spin, "no answer within the time limit", "in spin"),
     ],
 )
-def test_trouble_gets_one_clear_result(act, seen, traceback):
+def test_a_fault_gets_one_clear_result(act, seen, traceback):
     report = bodiag.check(misbehaving(act), jobs=2, timeout=2 if act is spin else 60)
     [failure] = report.failures
     assert failure.name == "in-space" and seen in failure.message and traceback in failure.traceback

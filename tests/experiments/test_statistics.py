@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from bodiag.stats import holm, majority_p_value, mean_interval, quantiles, rank_test
+from bodiag.stats import binomial_p_value, holm, mean_interval, quantiles, rank_test
 
 
 @pytest.mark.parametrize(("m", "n"), [(1, 1), (3, 9), (10, 10), (20, 14)])
@@ -75,7 +75,7 @@ def test_the_seeds_said_to_be_needed_usually_settle_it():
 
 def test_small_pieces_against_worked_values():
     assert holm([0.04, 0.01, 0.03, 0.9]) == pytest.approx([0.09, 0.04, 0.09, 0.9])
-    assert majority_p_value(15, 20) == pytest.approx(stats.binomtest(15, 20, alternative="greater").pvalue)
+    assert binomial_p_value(15, 20) == pytest.approx(stats.binomtest(15, 20, alternative="greater").pvalue)
     values = np.array([1.0, 4, 2, 8])
     assert mean_interval(values, 0.9) == pytest.approx(tuple(stats.ttest_1samp(values, 0).confidence_interval(0.9)))
     assert quantiles(np.array([np.inf, 1, 3, np.inf, 2]), [0.125, 0.5, 0.6, 1]).tolist() == [1.5, 3, np.inf, np.inf]

@@ -1,1 +1,1 @@
-"""One check a module. Each has `examine(design)`, and states what it tests and how often it errs."""
+"""One check a module. Each has `examine(design)`, which yields experiments and returns a `Conclusion`."""

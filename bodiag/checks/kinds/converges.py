@@ -6,17 +6,17 @@ Null: at least nine runs in ten reach a gain of 1.5, or a late gain of 2.5. It f
 
 from statistics import median
 
-from scipy.special import bdtrc
-
 from bodiag.checks.contrast import gain_evidence, times
 from bodiag.checks.design import PILOTS, SQUARE, Conclusion, Design, Steps, typical
 from bodiag.checks.experiment import HORIZON
 from bodiag.checks.landscapes import Bowl
+from bodiag.stats import binomial_p_value
 
 ENOUGH, LATE_ENOUGH, CLEAR = 1.5, 2.5, 3.0
 
 
 def examine(design: Design) -> Steps[Conclusion]:
+    """Check that it beats random search, in runs from `design`."""
     usual = yield from design.calibrate()
     for count in (PILOTS, 6, 10):
         traces = yield [
@@ -45,6 +45,6 @@ def examine(design: Design) -> Steps[Conclusion]:
         cause = "the losses never reach its proposals: warm-up does not end, or the model is constant or unused."
     else:
         cause = "losses are paired with the wrong configs, the model learns nothing, or the search freezes too early."
-    p_value = float(bdtrc(misses - 1, count, 0.1))
+    p_value = binomial_p_value(misses, count, 0.1)
     explained_by = () if blind else ("every-parameter", "position-bias")
     return Conclusion("fail", seen, expected, cause, [example], evidence=evidence, p_value=p_value, unless=explained_by)

@@ -25,6 +25,7 @@ Toward = Callable[[int, int], Experiment]
 
 
 def examine(design: Design) -> Steps[Conclusion]:
+    """Check that every integer and category comes up, in runs from `design`."""
     discrete = yield from design.supported(Int("count", 1, 4), Choice("kind", LEVELS["kind"]), Int("odd", 3, 9, step=2))
     if not discrete:
         return Conclusion("skipped", "It supports neither integers nor categories.")

@@ -16,11 +16,12 @@ _TOLD, _NEGATED = "told the loss", "told 2 − loss"
 
 
 def percentile(trace: Trace) -> float:
-    """The share of random trials that one of its last third beats, on average."""
+    """The share of random trials that one in the last third of `trace` beats, on average."""
     return 1 - float(trace.rarity[trace.last_third].mean())
 
 
 def examine(design: Design) -> Steps[Conclusion]:
+    """Check that it seeks lower losses, in runs from `design`."""
     for count, negated_count in ((PILOTS, 1), (6, 6), (9, 9)):
         told = yield from design.pilots(count)
         percentiles, gains = [percentile(trace) for trace in told], [trace.gain for trace in told]

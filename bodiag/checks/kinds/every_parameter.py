@@ -24,6 +24,7 @@ Scores = dict[str, list[float]]
 
 
 def examine(design: Design) -> Steps[Conclusion]:
+    """Check that each parameter follows the optimum, in runs from `design`."""
     space, usual = (yield from _space(design)), (yield from design.calibrate())
 
     def pair(number: int) -> list[Experiment]:

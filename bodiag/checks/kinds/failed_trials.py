@@ -20,10 +20,12 @@ _ADVICE = "Count a failure as worse than every finished trial."
 
 
 def completing(trace: Trace) -> float:
+    """The share of the late trials of `trace` that did not fail."""
     return float(np.isfinite(trace.losses[trace.late]).mean())
 
 
 def examine(design: Design) -> Steps[Conclusion]:
+    """Check that it copes with NaN and infinity, in runs from `design`."""
     usual = yield from design.calibrate()
 
     def failing(told: Literal["nan", "inf", "high"], number: int) -> Experiment:

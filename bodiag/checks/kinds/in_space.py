@@ -13,7 +13,10 @@ TRIALS = 120
 
 
 def mixed_run(design: Design, seed: int) -> Steps[Experiment | None]:
-    """A bowl on every kind of parameter that the optimiser takes. No two ranges are alike, nor in name order."""
+    """A run with `seed` on every kind of parameter that the optimiser takes, by `design`; None if there is none.
+
+    No two ranges are alike, nor are they in the order of their names.
+    """
     parameters = yield from design.supported(
         [Float("z", -3, -1), Float("a", 100, 200)],
         Int("count", 2, 7),
@@ -36,6 +39,7 @@ def mixed_run(design: Design, seed: int) -> Steps[Experiment | None]:
 
 
 def examine(design: Design) -> Steps[Conclusion]:
+    """Check that every proposal is valid, in runs from `design`."""
     mixed = yield from mixed_run(design, seed=0)
     if mixed is None:
         return Conclusion(

@@ -8,7 +8,6 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from scipy.special import bdtrc
 
 from bodiag.checks.contrast import conclude, contrasts, gain_scale
 from bodiag.checks.design import ALPHA, Conclusion, Design, Steps
@@ -16,6 +15,7 @@ from bodiag.checks.experiment import Experiment
 from bodiag.checks.landscapes import Bowl
 from bodiag.checks.results import Evidence
 from bodiag.space import Float, Int, Space
+from bodiag.stats import binomial_p_value
 
 SEEDS, OPENING = 16, 5
 FLOATS = (Float("rate", 1e-8, 1, log=True), Float("penalty", 1e-4, 1e4, log=True))
@@ -23,6 +23,7 @@ INTEGER = Int("width", 1, 10**6, log=True)
 
 
 def examine(design: Design) -> Steps[Conclusion]:
+    """Check that log ranges are searched by decades, in runs from `design`."""
     supported = yield from design.supported(FLOATS, INTEGER)
     if FLOATS[0] not in supported:
         return Conclusion("skipped", "It does not support log ranges.")
@@ -53,7 +54,7 @@ def _warmup(design: Design, parameters: list[Float | Int]) -> Steps[Conclusion]:
     evidence = Evidence("where a run opens, as a share of the decades", starts, 0.5, "the middle decade")
     for p in parameters:
         high = sum(start > 2 / 3 for start in starts[p.name])
-        if (p_value := len(parameters) * float(bdtrc(high - 1, SEEDS, 0.5))) <= ALPHA:
+        if (p_value := len(parameters) * binomial_p_value(high, SEEDS)) <= ALPHA:
             return Conclusion(
                 "fail",
                 f"On a log range from {p.low:g} to {p.high:g}, {high} of {SEEDS} runs opened in the top third of the "

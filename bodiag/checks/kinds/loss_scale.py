@@ -20,6 +20,7 @@ _CHANGES = {
 
 
 def examine(design: Design) -> Steps[Conclusion]:
+    """Check that it works on scaled and shifted losses, in runs from `design`."""
     usual = yield from design.calibrate()
 
     def distorted(scale: float, shift: float, number: int) -> Experiment:

@@ -18,7 +18,7 @@ TOO_MANY = 0.4
 
 
 def duplicated(trace: Trace) -> float:
-    """The share of asks that repeat a pending trial, in the worse half of the run. Converged batches do not count."""
+    """The share of asks that repeat a pending trial, in the worse half of `trace`. Converged batches do not count."""
     shares = []
     for start in range(0, len(trace.trials), BATCH):
         batch = trace.units[start : start + BATCH]
@@ -28,6 +28,7 @@ def duplicated(trace: Trace) -> float:
 
 
 def examine(design: Design) -> Steps[Conclusion]:
+    """Check that it copes with pending trials, in runs from `design`."""
     usual = yield from design.calibrate()
 
     def batched(number: int) -> Experiment:

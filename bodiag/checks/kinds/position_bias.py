@@ -36,6 +36,7 @@ def _came_near(trace: Trace, trials: slice) -> bool:
 
 
 def examine(design: Design) -> Steps[Conclusion]:
+    """Check that it finds the optimum anywhere, in runs from `design`."""
     usual = yield from design.calibrate()
     length = usual.length
     stepped = yield from design.supported(Int("i", -300, 100, step=2))

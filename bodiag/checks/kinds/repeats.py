@@ -22,7 +22,7 @@ _SHOWS = "len(trace.configs), 'trials,', len(set(map(str, trace.configs))), 'dif
 
 
 def visits(trace: Trace) -> list[int]:
-    """For each trial, how often its point had been proposed before, without the repeats that are allowed for."""
+    """For each trial of `trace`, how often its point had come before, without the repeats that are allowed for."""
     points = np.unique(trace.units, axis=0)
     gaps = np.abs(points[:, None] - points).max(axis=2)
     collapsed = (gaps < 1e-7).sum(axis=1) > 2
@@ -40,10 +40,12 @@ def visits(trace: Trace) -> list[int]:
 
 
 def share(trace: Trace) -> float:
+    """The share of the trials of `trace` that are repeats."""
     return float(np.mean(np.array(visits(trace)) > 0))
 
 
 def stuck(trace: Trace) -> bool:
+    """Whether `trace` keeps to one point: in a streak, in half of its late trials, or by going back to it."""
     counts = np.array(visits(trace))
     in_a_row = groupby(zip(trace.configs, counts, strict=True), key=lambda pair: pair[0])
     streak = max(sum(count > 0 for _, count in group) for _, group in in_a_row)
@@ -57,6 +59,7 @@ def stuck(trace: Trace) -> bool:
 
 
 def examine(design: Design) -> Steps[Conclusion]:
+    """Check that it goes on proposing new points, in runs from `design`."""
     traces = yield from design.pilots()
     if any(map(stuck, traces)) and not all(map(stuck, traces)):
         traces = yield from design.pilots(6)

@@ -13,6 +13,7 @@ SHARED = 3  # two seeds may have fewer points than this in common, such as a def
 
 
 def examine(design: Design) -> Steps[Conclusion]:
+    """Check that the seed alone decides the run, in runs from `design`."""
     zero = yield from mixed_run(design, seed=0)  # 0 also trips `if seed:`
     assert zero is not None
     first, again, other = yield [zero, zero.but(hash_seed=USUAL_HASH_SEED + 1), zero.but(seed=design.seed(0))]

@@ -5,28 +5,29 @@ seeing a better trial in the other (binomial tests).
 """
 
 import numpy as np
-from scipy.special import bdtrc
 
 from bodiag.checks.design import ALPHA, Conclusion, Design, Steps, typical
 from bodiag.checks.experiment import Experiment, Trace
 from bodiag.checks.landscapes import Branches
 from bodiag.checks.results import Evidence
+from bodiag.stats import binomial_p_value
 
 #: Floats in each branch. A model that mishandles inactive parameters favours either small branches or large ones.
 LAYOUTS = {"better branch has more parameters": (1, 2, 1), "better branch has fewer": (2, 1, 2)}
 
 
 def attention(trace: Trace) -> float:
-    """The share of its last third of trials that lie in the better branch."""
+    """The share of the last third of `trace` that lies in the better branch."""
     return float(np.mean([branch == "b" for branch in trace.values("branch")[trace.last_third]]))
 
 
 def stuck(trace: Trace) -> bool:
-    """Whether it neglects the better branch, and did not get to the bottom of it first."""
+    """Whether `trace` neglects the better branch, and did not get to the bottom of it first."""
     return bool(attention(trace) < 0.15 and (trace.losses < Branches.MEDIOCRE).mean() < 0.15)
 
 
 def examine(design: Design) -> Steps[Conclusion]:
+    """Check that it finds the better branch, in runs from `design`."""
     length = min((yield from design.calibrate()).length, 150)
 
     def runs(label: str, count: int) -> list[Experiment]:
@@ -77,4 +78,4 @@ def _surprise(traces: list[Trace]) -> float:
     if len(lost) < max(0.75 * len(traces), 5):
         return 1.0
     knowing = sum(map(_knew_better, lost))
-    return float(min(bdtrc(len(lost) - 1, len(traces), 0.45), bdtrc(knowing - 1, len(traces), 0.2)))
+    return min(binomial_p_value(len(lost), len(traces), 0.45), binomial_p_value(knowing, len(traces), 0.2))

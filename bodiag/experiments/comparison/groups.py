@@ -41,11 +41,25 @@ def compare_runs(
     jobs: int | None = None,
     **reading: Any,
 ) -> Comparison:
-    """Compare labelled groups of saved runs, all on one problem. `reading` holds the keywords of `load`.
+    """Compare labelled groups of saved runs, all on one problem. An infeasible trial never counts as a best.
 
-    Runs are cut to a common length unless `trials` gives one. Without an `optimum`, the best result in any run is the
-    best known value, which can show a run wrong but never right. `baseline` is the label that others are held against;
-    by default, the group of random search.
+    Args:
+        groups: For each label, its runs, one a seed. Each is a `Run`, a path, a pattern such as "runs/tpe-*.csv", or
+            "studies.db::tpe-*" for some of a file's studies.
+        trials: How many trials of each run count; by default, as many as the shortest has.
+        optimum: The best value possible. Without one, the best result in any run is the best known value, which can
+            show a run wrong but never right.
+        baseline: The label that the others are held against; by default, the group of random search.
+        cancel: The work ends once `cancel()` is true.
+        jobs: With 1, the runs are judged in this process alone.
+        reading: The keywords of `load`. Runs with several objectives need `objective`.
+
+    Returns:
+        Who is better, by how much and how surely, with a note on each run that was cut or left out.
+
+    Raises:
+        InputError: A file cannot be read or leaves something open, or the runs cannot be set side by side.
+        Cancelled: `cancel()` became true.
     """
     if not isinstance(groups, Mapping) or len(groups) < 2:
         raise InputError("A comparison needs two or more labelled groups, such as mine=mine-*.csv and random=rs-*.csv.")

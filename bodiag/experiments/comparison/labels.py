@@ -17,17 +17,26 @@ GeneratorSpec = GeneratorLike | tuple[GeneratorLike, Mapping[str, Any]]
 
 @dataclass(frozen=True)
 class LabelledGenerator:
+    """A generator in a comparison.
+
+    Attributes:
+        label: What the result calls it.
+        kind: A built-in's name or a class.
+        options: Its options.
+    """
+
     label: str
     kind: GeneratorLike
     options: Mapping[str, Any]
 
     @property
     def shown_options(self) -> dict[str, Any]:
+        """The options as plain JSON values."""
         return _shown(self.options)
 
 
 def label_generators(generators: Iterable[GeneratorSpec] | Mapping[str, GeneratorSpec]) -> list[LabelledGenerator]:
-    """Label the generators, unless a dict's keys already do, and add random search if it is missing."""
+    """Check and label `generators`, unless a dict's keys label them, and add random search if it is missing."""
     if isinstance(generators, str) or not isinstance(generators, Iterable) or _is_pair(generators):
         generators = [generators]  # type: ignore[list-item]
     given = generators.items() if isinstance(generators, Mapping) else ((None, each) for each in generators)

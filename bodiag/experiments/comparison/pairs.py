@@ -10,14 +10,26 @@ from bodiag.stats import ALPHA, RankTest, holm, rank_test
 
 
 class Sample(NamedTuple):
-    """One generator on one problem, seed by seed."""
+    """One generator on one problem, seed by seed.
 
-    losses: Sequence[float]  # the final best; infinite for a run with no result
-    digests: Sequence[bytes]  # of its trials
+    Attributes:
+        losses: Each run's final best; infinite for a run with no result.
+        digests: Of each run's trials.
+    """
+
+    losses: Sequence[float]
+    digests: Sequence[bytes]
 
 
 def judge_pairs(families: Sequence[Sequence[Mapping[str, Sample]]]) -> list[tuple[Pair, ...]]:
-    """Each family's pairs, corrected for the number of pairs in all the families."""
+    """Test every pair of generators.
+
+    Args:
+        families: Each is the problems that are tested together, and a problem is its samples by label.
+
+    Returns:
+        Each family's pairs, corrected for the number of pairs in all the families.
+    """
     names = list(combinations(families[0][0], 2))
     cases = [(family, one, other) for family in families for one, other in names]
     tests = [rank_test(*([samples[label].losses for samples in family] for label in both)) for family, *both in cases]
@@ -44,7 +56,7 @@ def _pair(
 
 
 def rank(labels: Sequence[str], pairs: tuple[Pair, ...]) -> tuple[tuple[str, ...], str | None]:
-    """The labels by wins and then by probability of improvement; and the one that beats all the others, if any."""
+    """`labels` by wins in `pairs` and then by probability of improvement; and the one that beats all others, if any."""
 
     def merit(label: str) -> tuple[int, float]:
         own = [between(pairs, label, other) for other in labels if other != label]

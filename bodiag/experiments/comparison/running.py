@@ -40,10 +40,24 @@ def compare(
 ) -> Comparison:
     """Run each generator on each problem with the same seeds, and say which is better, by how much and how surely.
 
-    A generator is a name, a class, or a pair of one and its options; a dict gives them labels. Random search is added
-    if it is missing. Runs spread over all cores, over `jobs` processes, or over the Dask cluster at `scheduler`, with
-    the same results. With `out`, finished runs are kept in that folder, and a repeated call goes on from them.
-    `progress(done, total)` counts runs. Once `cancel()` is true, `Cancelled` is raised.
+    Args:
+        problem: A `Problem`, a built-in's name or the path of a table of results; or a list of them.
+        generators: Each is a name, a class, or a pair of one and its options; a dict gives them labels. Random search
+            is added if it is missing.
+        seeds: How many runs each makes on each problem, or a list of their seeds.
+        trials: The length of a run.
+        jobs: How many processes to use; by default all cores, if the work repays them. Results do not depend on it.
+        scheduler: The address of a Dask cluster to use instead.
+        out: A folder in which to keep finished runs. A later call reuses them if one of each generator repeats.
+        progress: Called as `progress(done, total)`, in runs.
+        cancel: The work ends once `cancel()` is true.
+
+    Returns:
+        The ranking, every pair's test, and each run with its verdicts.
+
+    Raises:
+        InputError: An argument is wrong, a generator crashes, or the workers fail.
+        Cancelled: `cancel()` became true.
 
     >>> compare("sphere", ["tpe"], seeds=8, trials=60).winner
     'tpe'

@@ -19,30 +19,49 @@ from bodiag.run import Run
 
 @dataclass(frozen=True)
 class DiagnosisSummary:
-    """The little of a diagnosis that a comparison needs."""
+    """The little of a diagnosis that a comparison needs.
+
+    Attributes:
+        best: The best trial, if any is usable.
+        converges: The verdict on converging.
+        correct: The verdict on converging correctly.
+        reason: The reason for `correct`.
+        branch: The name of the top-level choice, if there is one.
+        ended: Its value where the run settled, or else in the best trial.
+        findings: The codes of the findings.
+    """
 
     best: Best | None
     converges: Answer
     correct: Answer
     reason: str
-    branch: str | None  # the name of the top-level choice
-    ended: str | None  # its value where the run settled, or else in the best trial
+    branch: str | None
+    ended: str | None
     findings: tuple[str, ...]
 
 
 @dataclass
 class TimedRun:
+    """A run in a comparison.
+
+    Attributes:
+        run: Its trials.
+        timing: "seconds_per_trial" and "generator_seconds_per_trial"; empty for a user's file, which does not say.
+        verdicts: None until it is judged.
+    """
+
     run: Run
     timing: Mapping[str, float]
     verdicts: DiagnosisSummary | None = None
 
     @property
     def objective_seconds(self) -> float:
+        """The time that all its trials spent in the objective."""
         return len(self.run) * (self.timing["seconds_per_trial"] - self.timing["generator_seconds_per_trial"])
 
 
 def judge(case: tuple[Run, float | None], poll: Poll | None = None) -> DiagnosisSummary:
-    """Diagnose a run against a best known value."""
+    """Diagnose `case`, a run and the best known value. It takes `poll` so that it can be a task."""
     run, best_known = case
     found = diagnose(run, best_known=best_known)
     branch, ended = found.encoded.branch, None
@@ -72,11 +91,20 @@ class _Timed:
 
 @dataclass(frozen=True)
 class RunPlan:
+    """All that decides a run but its seed.
+
+    Attributes:
+        problem: What it runs on.
+        generator: What proposes its trials.
+        trials: Its length.
+    """
+
     problem: Problem
     generator: LabelledGenerator
     trials: int
 
     def __call__(self, seed: int, poll: Poll) -> TimedRun:
+        """Make and time the run of `seed`, calling `poll` after each trial."""
         objective, metrics = _Timed(self.problem.objective), _Timed(self.problem.metrics or (lambda config: {}))
         timed_run, polling = _Timed(self.run), _Timed(poll)
         run = timed_run(dataclasses.replace(self.problem, objective=objective, metrics=metrics), seed, polling)
@@ -89,6 +117,11 @@ class RunPlan:
         return TimedRun(run, timing, None if run.optimum is None else judge((run, None)))
 
     def run(self, problem: Problem, seed: int, poll: Poll) -> Run:
+        """The run of `seed` on `problem`, which stands in for the plan's own, with `poll` after each trial.
+
+        Raises:
+            InputError: The generator crashed. The message says where.
+        """
         generator, interruptions = self.generator, []
 
         def between_trials(done: int, total: int) -> None:

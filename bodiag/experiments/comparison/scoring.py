@@ -27,6 +27,16 @@ _CURVE_POINTS = 200
 
 @dataclass(frozen=True)
 class ProblemRuns:
+    """The runs on one problem. They share a direction and an optimum.
+
+    Attributes:
+        problem: Its name, where it is known.
+        objective: The name of what is compared.
+        trials: The length of the runs.
+        groups: The runs, by label.
+        best: The best known result, with its run.
+    """
+
     problem: str | None
     objective: str
     trials: int
@@ -35,7 +45,7 @@ class ProblemRuns:
 
 
 def best_of(runs: Sequence[Run]) -> tuple[Run, Best]:
-    """The run with the best result, and that result."""
+    """The one of `runs` with the best feasible result, and that result. If there is none, an `InputError`."""
     scored = [(run, best) for run in runs if (best := find_best(run, encode_run(run)))]
     if not scored:
         reason = next((f" The first says: {error}" for run in runs for error in run.errors.values()), "")
@@ -52,6 +62,15 @@ def score(
     jobs: int | None = None,
     cancel: Callable[[], bool] | None = None,
 ) -> Comparison:
+    """Judge the runs that are not judged yet, test every pair, and put the result in words.
+
+    Args:
+        parts: Each problem's runs, under the same labels.
+        baseline: The label that the others are held against.
+        notes: For the result.
+        jobs: With 1, the runs are judged in this process alone.
+        cancel: `Cancelled` is raised once `cancel()` is true.
+    """
     known = [part.best[1].value if part.best[0].optimum is None else None for part in parts]
     todo = [(t, v) for p, v in zip(parts, known, strict=True) for g in p.groups.values() for t in g if not t.verdicts]
     tasks = [(judge, (timed.run, best_known)) for timed, best_known in todo]
@@ -81,7 +100,7 @@ def _samples(part: ProblemRuns, result: ProblemResult) -> dict[str, Sample]:
 
 
 def trials_digest(run: Run) -> bytes:
-    """The same for two runs only if their trials are."""
+    """A digest of `run` that is the same for another only if their trials are."""
     arrays = run.values, *(column.data for column in run.columns)
     return hashlib.sha256(b"".join(np.nan_to_num(array, nan=-1e300).tobytes() for array in arrays)).digest()
 

@@ -5,14 +5,7 @@ from collections.abc import Sequence
 from bodiag import text
 from bodiag.experiments.comparison.labels import BASELINE
 from bodiag.experiments.comparison.results import GeneratorResult, Pair, ProblemResult, between
-from bodiag.text import listed
-
-
-def p_value(p: float) -> str:
-    """Never rounded across the 5% level."""
-    if p < 0.001:
-        return "p < 0.001"
-    return f"p = {p:.{4 if 0.05 < p < 0.051 else 2}g}"
+from bodiag.text import listed, p_value
 
 
 def _name(label: str) -> str:
@@ -22,7 +15,14 @@ def _name(label: str) -> str:
 def headline(
     ranking: Sequence[str], pairs: tuple[Pair, ...], parts: Sequence[ProblemResult], baseline: str | None
 ) -> str:
-    """Who is better, by how much and how surely; and what is still open."""
+    """Who is better, by how much and how surely; and what is still open.
+
+    Args:
+        ranking: The labels, the best first.
+        pairs: Every pair, over all the problems.
+        parts: Each problem's result.
+        baseline: The label that the others are held against.
+    """
 
     def beats(one: str, other: str) -> bool:
         pair = between(pairs, one, other)
@@ -101,7 +101,7 @@ def _apart(first: float | None, second: float | None) -> list[str]:
 
 
 def summary(result: GeneratorResult, part: ProblemResult, baseline: str | None) -> str:
-    """One generator on one problem: does it converge, does it converge correctly, and does it beat the baseline?"""
+    """A sentence on `result`, in the problem `part`: does it converge, and correctly, and does it beat `baseline`?"""
     seeds, correct = len(result.seeds), result.correct
     clauses = [f"converges in {result.converged} of {text.count(seeds, 'seed')}"]
     if correct["yes"]:

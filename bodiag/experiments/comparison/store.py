@@ -24,7 +24,7 @@ from bodiag.formats import load
 from bodiag.generators import generator_name
 from bodiag.run import Run
 from bodiag.space import Array
-from bodiag.stats import majority_p_value, rank_test
+from bodiag.stats import binomial_p_value, rank_test
 
 #: What a repeat shows: that all is as it was, exactly or within the objective's noise; or which of the two changed.
 Repeat = Literal["same", "noisy", "generator", "objective"]
@@ -120,7 +120,7 @@ def repeat(plan: RunPlan, runs: Sequence[Run], poll: Poll) -> Repeat:
         return "same"
     noise = _gaps(evaluated(), now)
     higher, lower = int(np.sum(changes > 0)), int(np.sum(changes < 0))
-    wider, shifted = rank_test(abs(noise), abs(changes)).p_lower, majority_p_value(max(higher, lower), higher + lower)
+    wider, shifted = rank_test(abs(noise), abs(changes)).p_lower, binomial_p_value(max(higher, lower), higher + lower)
     return "noisy" if noise.any() and min(wider, shifted) > _ALPHA else "objective"
 
 

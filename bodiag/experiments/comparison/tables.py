@@ -4,8 +4,7 @@ from typing import Any
 
 from bodiag import formats, text
 from bodiag.experiments.comparison.results import Comparison, GeneratorResult, Pair, ProblemResult
-from bodiag.experiments.comparison.sentences import p_value
-from bodiag.text import distinct
+from bodiag.text import distinct, p_value
 
 CSV_START = "problem,generator,seed,name,trials,completed,best,regret"
 #: A table's header and its rows.
@@ -27,7 +26,7 @@ def _duration(seconds: float) -> str:
 
 
 def generators_table(comparison: Comparison, part: ProblemResult) -> Cells:
-    """A row for each generator, the best first. Columns that have nothing to say are left out."""
+    """A row for each generator of `comparison` on the problem `part`, the best first, without empty columns."""
 
     def cells(result: GeneratorResult) -> dict[str, str]:
         def share(count: int) -> str:
@@ -57,7 +56,7 @@ def generators_table(comparison: Comparison, part: ProblemResult) -> Cells:
 
 
 def pairs_table(pairs: tuple[Pair, ...]) -> Cells:
-    """A row for each pair, the surest first."""
+    """A row for each of `pairs`, the surest first."""
 
     def outcome(pair: Pair) -> str:
         if pair.verdict == "inconclusive":
@@ -79,7 +78,7 @@ def pairs_table(pairs: tuple[Pair, ...]) -> Cells:
 
 
 def seeds_table(part: ProblemResult) -> Cells:
-    """A row for each run."""
+    """A row for each run on the problem `part`."""
     header = ["Generator", "Run", f"Best {part.objective}", "Converges", "Correct", *filter(None, [part.branch])]
     rows = [
         [result.label, seed.short_name, _number(seed.best), seed.converges, seed.correct, seed.ended or _NONE]
@@ -90,7 +89,7 @@ def seeds_table(part: ProblemResult) -> Cells:
 
 
 def runs_by_name(comparison: Comparison, part: ProblemResult) -> dict[str, tuple[str, int]]:
-    """For a menu: each run's name, with its generator's label and its place among the seeds."""
+    """For a menu: the name of each run of `comparison` on `part`, with its label and its place among the seeds."""
     places = [(label, i) for label in comparison.ranking for i in range(len(part.generator(label).seeds))]
     seeds = [part.generator(label).seeds[i] for label, i in places]
     names = distinct(
@@ -101,7 +100,7 @@ def runs_by_name(comparison: Comparison, part: ProblemResult) -> dict[str, tuple
 
 
 def to_csv(comparison: Comparison) -> bytes:
-    """A row for each run, with its best configuration in columns named `param_…`."""
+    """A row for each run of `comparison`, with its best configuration in columns named `param_…`."""
     import pandas as pd
 
     rows: list[dict[str, Any]] = [

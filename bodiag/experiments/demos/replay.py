@@ -27,18 +27,27 @@ HORIZON = 20  # how many following trials a model is asked to rank
 
 @dataclass(frozen=True, eq=False)
 class Replay:
-    """`steps[t]` explains trial t. They end early where the run is long, or no longer repeats what was recorded."""
+    """A run, with the generator's state behind each trial.
+
+    Attributes:
+        run: The run.
+        space: What it searched.
+        steps: `steps[t]`, an `Explanation` or a `SwarmExplanation`, explains trial t. They end early where the run is
+            long, or no longer repeats what was recorded.
+    """
 
     run: Run
     space: Space
-    steps: tuple[Any, ...]  # Explanations, or SwarmExplanations
+    steps: tuple[Any, ...]
 
     @cached_property
     def unit(self) -> Array:
+        """The trials in the unit cube, a row for each step."""
         return self.space.encode(self.space.to_values(map(self.run.config, range(len(self.steps)))))
 
     @property
     def swarm(self) -> bool:
+        """Whether the generator is a swarm."""
         return isinstance(self.steps[0], SwarmExplanation)
 
     def forecast(self, trial: int) -> tuple[Array, Array]:
@@ -61,7 +70,7 @@ class Replay:
 
 
 def replayable(run: Run) -> bool:
-    """Whether one of bodiag's own guided generators made this run."""
+    """Whether one of bodiag's own guided generators made `run`."""
     made_here = run.space is not None and run.seed is not None and len(run) > 0
     return made_here and run.generator in generators.GENERATORS and bool(generators.options_of(str(run.generator)))
 
@@ -76,7 +85,18 @@ def record(
     cancel: Callable[[], bool] = lambda: False,
     until: float = math.inf,
 ) -> Replay:
-    """Make a run of `trials`, or its start `until` so many, keeping the state behind each ask."""
+    """Make a run, keeping the state behind each ask.
+
+    Args:
+        problem: What to run on.
+        kind: A built-in generator's name.
+        trials: The length that the generator expects.
+        seed: Its seed.
+        options: Its options.
+        progress: Called as `progress(done, trials)`.
+        cancel: The run ends early once `cancel()` is true.
+        until: The most trials to make.
+    """
     problem = problems.problem(problem)
     optimiser: Any = generators.generator(kind, problem.space, seed, trials, **options)
     steps: list[Any] = []
@@ -98,7 +118,7 @@ def replay(
     progress: Callable[[int, int], object] = lambda done, total: None,
     cancel: Callable[[], bool] = lambda: False,
 ) -> Replay:
-    """Make a recorded run again. The generator is told the recorded losses, so nothing is trained."""
+    """Make `run` again, with `progress` and `cancel` as in `record`. It is told the recorded losses: nothing trains."""
     if not replayable(run) or run.space is None:
         raise InputError("Only runs of bodiag's own smac, tpe and swarms can be replayed.")
     losses = iter(run.losses.tolist())
@@ -129,17 +149,28 @@ def _ranks(values: Array) -> Array:
 
 @dataclass(frozen=True, eq=False)
 class Profile:
-    """A model along one parameter: at each of `values`, the unit row in `rows` that stands for it."""
+    """A model along one parameter.
+
+    Attributes:
+        name: The parameter.
+        values: Its values along the way.
+        rows: For each of them, the point of the unit cube that stands for it.
+        chosen: The chosen candidate's value.
+        held: Whether the other parameters were held at the chosen candidate's.
+    """
 
     name: str
     values: list[Any]
     rows: Array
-    chosen: Any  # the chosen candidate's value
-    held: bool  # whether the other parameters were held at the chosen candidate's
+    chosen: Any
+    held: bool
 
 
 def profile(space: Space, step: Explanation, name: str) -> Profile:
-    """Vary one parameter of the chosen candidate. For a parent, whose children would change, take each value's best."""
+    """Vary the parameter `name` of the candidate that `step` chose in `space`.
+
+    For a parent, whose children would change, take each value's best candidate instead.
+    """
     j, parameter, chosen = space.index[name], space[name], step.candidates[step.chosen]
     held = not any(parent == j for _, parent, _ in space.conditions)
     if held:

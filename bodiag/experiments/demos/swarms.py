@@ -17,19 +17,35 @@ PARTICLES, ITERATIONS = 30, 60  # the paper's
 
 @dataclass(frozen=True, eq=False)
 class SwarmCurves:
-    """One swarm's runs. Arrays have a row per seed and a column per iteration."""
+    """One swarm's runs. Arrays have a row per seed and a column per iteration.
+
+    Attributes:
+        name: What to call the swarm.
+        fitness: The best loss so far.
+        diversity: The spread of the particles, where random points have 1.
+        inertia: NaN for a swarm that has none.
+        restarts: 1 in the iteration after a restart.
+    """
 
     name: str
-    fitness: Array  # the best loss so far
+    fitness: Array
     diversity: Array
-    inertia: Array  # NaN for a swarm that has none
-    restarts: Array  # 1 in the iteration after a restart
+    inertia: Array
+    restarts: Array
 
 
 def run_swarms(
     problem: str, seeds: range, progress: Callable[[int, int], object], cancel: Callable[[], bool], **options: Any
 ) -> list[SwarmCurves]:
-    """Run each swarm with the paper's settings and whichever of `options` it takes. Empty if cancelled."""
+    """Run each of `SWARMS` with the paper's settings.
+
+    Args:
+        problem: A built-in's name.
+        seeds: A run's seed for each row.
+        progress: Called as `progress(done, total)`, in runs.
+        cancel: Once `cancel()` is true, the result is empty.
+        options: Each swarm gets those that it takes.
+    """
     swarms: list[SwarmCurves] = []
     for kind, name in SWARMS.items():
         taken = {option.name: options[option.name] for option in options_of(kind) if option.name in options}

@@ -17,7 +17,16 @@ def run_transforms(
     progress: Callable[[int, int], object],
     cancel: Callable[[], bool],
 ) -> dict[str | None, tuple[Diagnosis, Replay]]:
-    """Empty if cancelled."""
+    """Each transform's diagnosis and replay, by the transform's name.
+
+    Args:
+        problem: A built-in's name.
+        seed: The seed of all the runs.
+        acq_func: SMAC's option of this name.
+        incumbent: Likewise.
+        progress: Called as `progress(done, total)`, in runs.
+        cancel: Once `cancel()` is true, the result is empty.
+    """
     found: dict[str | None, tuple[Diagnosis, Replay]] = {}
     for transform in TRANSFORMS:
         if cancel():

@@ -15,6 +15,18 @@ TONES = {"reproduces": "good", "partly": "warn", "does not reproduce": "bad"}
 
 @dataclass(frozen=True)
 class ClaimResult(Record):
+    """How a claim fared.
+
+    Attributes:
+        claim: Its name, such as "C7".
+        outcome: "reproduces", "partly" or "does not reproduce".
+        statement: The claim in words.
+        source: Who made it.
+        lesson: The name of its lesson.
+        seeds: How many seeds it was measured on.
+        rules: How each of its rules fared.
+    """
+
     claim: str
     outcome: ClaimOutcome
     statement: str
@@ -26,7 +38,14 @@ class ClaimResult(Record):
 
 @dataclass(frozen=True)
 class Claim:
-    """It reproduces if all its rules hold, partly if some do, and does not reproduce if none does."""
+    """It reproduces if all its rules hold, partly if some do, and does not reproduce if none does.
+
+    Attributes:
+        name: A short name that no other claim has, such as "C7".
+        source: Who made it: `POST`, `PAPER` or `COURSE`.
+        statement: The claim in words.
+        rules: The tests that it is made of.
+    """
 
     name: str
     source: str
@@ -34,6 +53,7 @@ class Claim:
     rules: list[Rule]
 
     def judge(self, values: Values, lesson: str, seeds: int) -> ClaimResult:
+        """Apply the rules to `values`, which were measured for `lesson` on so many `seeds`."""
         results = tuple(rule.apply(values) for rule in self.rules)
         held = [result.status == "holds" for result in results]
         outcome: ClaimOutcome = "reproduces" if all(held) else "partly" if any(held) else "does not reproduce"
@@ -42,7 +62,19 @@ class Claim:
 
 @dataclass(frozen=True)
 class Lesson:
-    """The texts explain mechanisms and quote no result, so that they stay true when the lesson is measured again."""
+    """The texts explain mechanisms and quote no result, so that they stay true when the lesson is measured again.
+
+    Attributes:
+        name: Its name in addresses and commands.
+        title: Its name in menus.
+        question: What it asks.
+        background: What a reader needs to know first.
+        look_for: What to watch in the two runs.
+        takeaway: What to remember.
+        settings: Two or more. The first two open side by side.
+        claims: What is put to the test.
+        correction: Where the source has a fact wrong.
+    """
 
     name: str
     _: KW_ONLY
@@ -51,9 +83,9 @@ class Lesson:
     background: str
     look_for: str
     takeaway: str
-    settings: list[Setting]  # the first two open side by side
+    settings: list[Setting]
     claims: list[Claim]
-    correction: str = ""  # where the source has a fact wrong
+    correction: str = ""
 
     def __post_init__(self) -> None:
         labels = [(setting.label, setting.problem) for setting in self.settings]
@@ -63,16 +95,19 @@ class Lesson:
 
     @property
     def rules(self) -> list[Rule]:
+        """The rules of all its claims."""
         return [rule for claim in self.claims for rule in claim.rules]
 
     @property
     def problems(self) -> list[str]:
+        """The problems that its settings run on."""
         return list(dict.fromkeys(setting.problem for setting in self.settings))
 
     def settings_on(self, problem: str) -> list[Setting]:
+        """Its settings on `problem`."""
         return [setting for setting in self.settings if setting.problem == problem]
 
     def measures(self, setting: Setting) -> list[Measure]:
-        """The best loss, and whatever the rules measure on this setting's problem."""
+        """The best loss, and whatever the rules measure on the problem of `setting`."""
         used = [rule.measure for rule in self.rules if rule.setting.problem == setting.problem]
         return list({measure.name: measure for measure in (*used, BEST)}.values())

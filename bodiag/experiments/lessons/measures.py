@@ -15,7 +15,13 @@ ONE_ERROR = 1 / VALIDATION_ROWS  # the least step of the loss on digits
 
 @dataclass(frozen=True)
 class Measure:
-    """`name` is a noun. For a yes-or-no measure it is a verb phrase, such as "converges"."""
+    """A number that describes a run.
+
+    Attributes:
+        name: A noun. For a yes-or-no measure, a verb phrase such as "converges".
+        of: Gives it for a run.
+        yes_or_no: Whether it is true or false.
+    """
 
     name: str
     of: Callable[[Run], float]
@@ -51,10 +57,12 @@ def _best_in_warmup(run: Run) -> str:
 
 
 def best_after(trials: int, name: str) -> Measure:
+    """The best loss in the first `trials`, as a measure called `name`."""
     return Measure(name, lambda run: float(np.nanmin(run.losses[:trials])))
 
 
 def ends_on(classifier: str) -> Measure:
+    """Whether `classifier` is the commonest among the late trials, as a measure."""
     return Measure(f"ends on {classifier}", lambda run: _ending(run) == classifier, yes_or_no=True)
 
 

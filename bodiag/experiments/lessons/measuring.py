@@ -2,9 +2,11 @@
 
 import math
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -15,11 +17,10 @@ from bodiag import text
 from bodiag.diagnostics import diagnose
 from bodiag.diagnostics.results import Record
 from bodiag.errors import InputError
-from bodiag.experiments.comparison.tables import Cells
 from bodiag.experiments.lessons.lesson import ClaimResult, Lesson
 from bodiag.experiments.lessons.measures import Measure
 from bodiag.experiments.lessons.settings import Setting
-from bodiag.experiments.parallel import run_tasks
+from bodiag.experiments.parallel import Poll, run_tasks
 from bodiag.files import write_whole
 from bodiag.run import Run
 from bodiag.space import Array
@@ -38,13 +39,25 @@ _POINTS = 100  # a longer run is drawn an iteration at a time
 
 @dataclass(frozen=True)
 class RunPreview(Record):
-    """As much of one run as a lesson shows."""
+    """As much of one run as a lesson shows.
 
-    losses: list[float | None]  # None where trials failed
-    step: int  # each loss is the best of this many trials
+    Attributes:
+        losses: None where trials failed.
+        step: Each loss is the best of this many trials.
+        warmup: How many trials the warm-up took.
+        choices: The values of the top-level choice, if there is one.
+        chosen: Which of them each trial took.
+        optimum: The problem's, where it is known.
+        converges: The verdict on converging.
+        correct: The verdict on converging correctly.
+        reason: The reason for `correct` if it converges, and else for `converges`.
+    """
+
+    losses: list[float | None]
+    step: int
     warmup: int
-    choices: list[str]  # the values of the top-level choice, if there is one
-    chosen: list[int]  # which of them each trial took
+    choices: list[str]
+    chosen: list[int]
     optimum: float | None
     converges: str
     correct: str
@@ -52,16 +65,19 @@ class RunPreview(Record):
 
     @property
     def verdict(self) -> str:
+        """Both verdicts in a few words."""
         if self.converges != "yes":
             return "Does not converge" if self.converges == "no" else "Too early to tell"
         return _CONVERGES[self.correct][0]
 
     @property
     def tone(self) -> str:
+        """The colour of the verdict: "good", "warn", "bad" or "plain"."""
         return _CONVERGES[self.correct][1] if self.converges == "yes" else "plain"
 
     @classmethod
     def of(cls, run: Run) -> "RunPreview":
+        """The preview of `run`, which is diagnosed for it."""
         found = diagnose(run)
         step = math.ceil(len(run) / _POINTS)
         if "iteration" in run.notes:
@@ -83,23 +99,33 @@ class RunPreview(Record):
 
 @dataclass(frozen=True)
 class LessonResult:
-    """A lesson's figures. Both mappings go by `Setting.key`."""
+    """A lesson's figures.
+
+    Attributes:
+        lesson: The lesson.
+        seeds: The seeds that it was measured on.
+        figures: By `Setting.key` and then by a measure's name, a value for each seed.
+        example: The seed that the page opens on.
+        previews: The run of that seed, by `Setting.key`.
+    """
 
     lesson: Lesson
     seeds: Sequence[int]
-    figures: Mapping[str, Mapping[str, Sequence[float | None]]]  # then by the measure's name; a value for each seed
-    example: int  # the seed that the page opens on
-    previews: Mapping[str, RunPreview]  # of that seed
+    figures: Mapping[str, Mapping[str, Sequence[float | None]]]
+    example: int
+    previews: Mapping[str, RunPreview]
 
     def values(self, measure: Measure, setting: Setting) -> Array:
+        """`measure` on each seed of `setting`; NaN where it does not apply."""
         return np.array(self.figures[setting.key][measure.name], dtype=float)
 
     @cached_property
     def claims(self) -> list[ClaimResult]:
+        """How each claim fares."""
         return [claim.judge(self.values, self.lesson.name, len(self.seeds)) for claim in self.lesson.claims]
 
-    def table(self, problem: str) -> Cells:
-        """Each setting's mean of each measure; for a yes-or-no measure, its count of seeds."""
+    def table(self, problem: str) -> tuple[list[str], list[list[str]]]:
+        """Each measure's mean for each setting on `problem`; for a yes-or-no measure, its count of seeds."""
         settings = self.lesson.settings_on(problem)
         measures = self.lesson.measures(settings[0])
 
@@ -113,12 +139,13 @@ class LessonResult:
         return ["Setting", *names], [[s.label, *(cell(m, s) for m in measures)] for s in settings]
 
     def save(self) -> None:
+        """Replace the lesson's stored results with these."""
         content = {"seeds": self.seeds, "figures": self.figures, "example": self.example, "sketches": self.previews}
         write_whole(RESULTS / f"{self.lesson.name}.json", [orjson.dumps(content), b"\n"])
 
 
 def stored(lesson: Lesson) -> LessonResult | None:
-    """None if the lesson was never measured, or has gained a setting or a measure since."""
+    """The stored results of `lesson`; None if it was never measured, or has gained a setting or a measure since."""
     try:
         content = orjson.loads((RESULTS / f"{lesson.name}.json").read_bytes())
         previews = {s.key: RunPreview(**content["sketches"][s.key]) for s in lesson.settings}
@@ -146,19 +173,28 @@ def measure(
     cancel: Callable[[], bool] | None = None,
     finished: Callable[[LessonResult], object] | None = None,
 ) -> list[LessonResult]:
-    """Measure the lessons, calling `finished` as each is done. A setting that several of them share runs once."""
-    measurements: dict[str, _Measurement] = {}
+    """Measure lessons. A setting that several of them share runs once.
+
+    Args:
+        lessons: What to measure.
+        seeds: Each setting runs on all of them.
+        jobs: How many processes to use; by default, all cores.
+        progress: Called as `progress(done, total)`, in runs.
+        cancel: `Cancelled` is raised once `cancel()` is true.
+        finished: Called with each lesson's result as soon as it is complete.
+    """
+    settings = {setting.key: setting for lesson in lessons for setting in lesson.settings}
+    wanted: dict[str, dict[str, Measure]] = {key: {} for key in settings}
     for lesson in lessons:
         for setting in lesson.settings:
-            measurement = measurements.setdefault(setting.key, _Measurement(setting, {}))
-            measurement.measures.update({each.name: each for each in lesson.measures(setting)})
-    tasks = [(measurement, seed) for measurement in measurements.values() for seed in seeds]
-    found: dict[str, dict[int, Any]] = {key: {} for key in measurements}
+            wanted[setting.key] |= {each.name: each for each in lesson.measures(setting)}
+    works = {key: partial(_measured, setting, wanted[key]) for key, setting in settings.items()}
+    tasks, found = list(product(settings, seeds)), {key: dict[int, Any]() for key in settings}
     done: dict[str, LessonResult] = {}
 
     def arrived(index: int, result: Any) -> None:
-        measurement, seed = tasks[index]
-        found[measurement.setting.key][seed] = result
+        key, seed = tasks[index]
+        found[key][seed] = result
         if progress:
             progress(sum(map(len, found.values())), len(tasks))
         for lesson in lessons:
@@ -167,26 +203,16 @@ def measure(
                 if finished:
                     finished(done[lesson.name])
 
-    run_tasks(tasks, arrived, jobs, cancel=cancel)
+    run_tasks([(works[key], seed) for key, seed in tasks], arrived, jobs, cancel=cancel)
     return [done[lesson.name] for lesson in lessons]
 
 
-@dataclass(frozen=True)
-class _Measurement:
-    setting: Setting
-    measures: dict[str, Measure]
-
-    def __call__(self, seed: int, poll: Callable[[], None]) -> dict[str, float | None]:
-        return dict(measured(self.setting.run(seed, poll), list(self.measures.values())))
-
-
-def measured(run: Run, measures: Sequence[Measure]) -> Iterator[tuple[str, float | None]]:
-    """Each measure's name and value; None where it does not apply to this generator."""
-    for each in measures:
-        try:
-            yield each.name, _rounded(each.of(run), 6)
-        except KeyError:
-            yield each.name, None
+def _measured(setting: Setting, measures: Mapping[str, Measure], seed: int, poll: Poll) -> dict[str, float | None]:
+    run, values = setting.run(seed, poll), dict.fromkeys(measures)
+    for name, each in measures.items():
+        with suppress(KeyError):  # it reads a note that this generator does not make
+            values[name] = _rounded(each.of(run), 6)
+    return values
 
 
 def _rounded(value: float, digits: int) -> float | None:

@@ -23,7 +23,7 @@ LESSONS = (
 
 
 def lesson(name: str) -> Lesson:
-    """A lesson by its name, or by the name of a claim in it."""
+    """The lesson with this `name`, or with a claim of this name."""
     if name in LESSONS:
         found: Lesson = import_module(f"{__package__}.course.{name.replace('-', '_')}").LESSON
         return found

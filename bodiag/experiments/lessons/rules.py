@@ -8,11 +8,11 @@ from typing import ClassVar, Literal
 
 from bodiag import text
 from bodiag.diagnostics.results import Record
-from bodiag.experiments.comparison.sentences import p_value
 from bodiag.experiments.lessons.measures import Measure
 from bodiag.experiments.lessons.settings import Setting
 from bodiag.space import Array
-from bodiag.stats import ALPHA, majority_p_value, mean_interval, rank_test
+from bodiag.stats import ALPHA, binomial_p_value, mean_interval, rank_test
+from bodiag.text import p_value
 
 Status = Literal["holds", "not shown", "contradicted"]
 #: Gives a measure's value for each seed of a setting.
@@ -21,6 +21,15 @@ Values = Callable[[Measure, Setting], Array]
 
 @dataclass(frozen=True)
 class RuleResult(Record):
+    """How a rule fared.
+
+    Attributes:
+        rule: The rule in words.
+        status: "holds", "not shown" or "contradicted".
+        evidence: What was measured, in words.
+        figures: The same as numbers, by name.
+    """
+
     rule: str
     status: Status
     evidence: str
@@ -29,15 +38,19 @@ class RuleResult(Record):
 
 @dataclass(frozen=True)
 class Rule(ABC):
+    """A statement about `measure` over the seeds of `setting`."""
+
     measure: Measure
     setting: Setting
 
     @property
     def settings(self) -> tuple[Setting, ...]:
+        """The settings that it needs."""
         return (self.setting,)
 
     @abstractmethod
-    def apply(self, values: Values) -> RuleResult: ...
+    def apply(self, values: Values) -> RuleResult:
+        """Test it on `values`."""
 
     def _result(self, rule: str, status: Status, evidence: str, **figures: float) -> RuleResult:
         where = "" if self.setting.problem == "digits" else f", on {self.setting.problem}"
@@ -49,9 +62,10 @@ class Mostly(Rule):
     """A yes-or-no measure is true of most seeds, by a sign test."""
 
     def apply(self, values: Values) -> RuleResult:
+        """Count the seeds for which `values` is true."""
         answers = values(self.measure, self.setting)
         hits, seeds = int(answers.sum()), len(answers)
-        p_most, p_few = majority_p_value(hits, seeds), majority_p_value(seeds - hits, seeds)
+        p_most, p_few = binomial_p_value(hits, seeds), binomial_p_value(seeds - hits, seeds)
         status: Status = "holds" if p_most <= ALPHA else "contradicted" if p_few <= ALPHA else "not shown"
         rule = f"“{self.setting.label}” {self.measure.name} on most seeds"
         return self._result(rule, status, f"{hits} of {seeds} seeds", hits=hits, seeds=seeds, p_value=p_most)
@@ -68,11 +82,12 @@ class _Contrast(Rule):
 
 @dataclass(frozen=True)
 class Differs(_Contrast):
-    """The measure differs between two settings, by a two-sided rank test."""
+    """The measure differs between `setting` and `other`, by a two-sided rank test. `SIGN` is the way claimed."""
 
     SIGN: ClassVar[int] = 0
 
     def apply(self, values: Values) -> RuleResult:
+        """Rank the `values` of both settings together."""
         first, second = values(self.measure, self.setting), values(self.measure, self.other)
         test = rank_test(first, second)
         status: Status = "not shown"
@@ -111,6 +126,7 @@ class Alike(_Contrast):
     margin: float
 
     def apply(self, values: Values) -> RuleResult:
+        """Hold the differences between the settings' `values`, seed by seed, against the margin."""
         gaps = values(self.measure, self.setting) - values(self.measure, self.other)
         low, high = mean_interval(gaps, 1 - 2 * ALPHA)
         inside, outside = max(-low, high) < self.margin, max(low, -high) > self.margin

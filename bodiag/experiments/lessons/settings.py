@@ -17,6 +17,16 @@ from bodiag.space import Choice, Config, Space
 
 @dataclass(frozen=True)
 class Setting:
+    """A generator with its options, on a problem.
+
+    Attributes:
+        label: What a lesson calls it.
+        generator: A built-in's name.
+        options: Its options.
+        problem: A built-in's name.
+        trials: The length of a run.
+    """
+
     label: str
     generator: str
     options: Mapping[str, Any] = field(default_factory=dict)
@@ -24,10 +34,11 @@ class Setting:
     trials: int = 100
 
     def but(self, label: str, **options: Any) -> "Setting":
-        """The same with another label, and these options changed."""
+        """The same with another `label`, and these `options` changed."""
         return dataclasses.replace(self, label=label, options={**self.options, **options})
 
     def on(self, problem: str, trials: int) -> "Setting":
+        """The same on another `problem`, with so many `trials`."""
         return dataclasses.replace(self, problem=problem, trials=trials)
 
     @property
@@ -41,6 +52,8 @@ class Setting:
         return " ".join([self.problem, str(self.trials), self.generator, *sorted(format_settings(self.options))])
 
     def run(self, seed: int, cancel: Callable[[], Any] | None = None) -> Run:
+        """The run of `seed`, with notes from the generator's state. `cancel` is as in `optimize`."""
+
         def build(space: Space, seed: int, trials: int) -> Any:
             built = generators.generator(self.generator, space, seed, trials, **self.options)
             return _Watched(built, space) if isinstance(built, ModelBased) else built

@@ -7,6 +7,7 @@ SMAC = SCALED.but("SMAC, failures counted", incumbent="transformed")
 
 
 def pairs(problem: str) -> list[tuple[Setting, Setting]]:
+    """For SMAC and TPE on `problem`, the setting that ignores failures and the one that counts them."""
     counted = [setting.on(problem, trials=80) for setting in (SMAC, TPE)]
     return [(each.but(each.label.replace("counted", "ignored"), failed_trials="ignore"), each) for each in counted]
 
