@@ -61,8 +61,20 @@ def pickled(thing: object, name: str, remote: bool = False) -> bytes:
 
 
 def _must_travel(key: str, module: object, remote: bool) -> bool:
-    file = str(vars(module).get("__file__")) if type(module) is ModuleType and module.__name__ == key else ""
+    file = (
+        str(vars(module).get("__file__")) if type(module) is ModuleType and module.__name__ == key != "__main__" else ""
+    )
     if not file.endswith(".py") or "-packages" in file or file.startswith(_INSTALLED):
         return False
     nearby = any(Path(file).is_relative_to(folder) for folder in (Path.cwd(), Path(sys.path[0]).absolute()))
-    return (remote and nearby) or not any(finder.find_spec(key.partition(".")[0], None) for finder in sys.meta_path)
+    return (remote and nearby) or _origin(key) != file
+
+
+def _origin(name: str) -> str | None:
+    """The file that a new process would import for this module."""
+    spec, parts = None, name.split(".")
+    for depth in range(1, len(parts) + 1):
+        path = spec and (spec.submodule_search_locations or [])
+        if not (spec := next(filter(None, (f.find_spec(".".join(parts[:depth]), path) for f in sys.meta_path)), None)):
+            return None
+    return spec.origin if spec else None

@@ -85,7 +85,7 @@ def contrast(changed: Series, control: Series, scale: Scale) -> Steps[Contrast]:
     for (count, control_count), bar in zip(LOOKS, scale.bars, strict=True):
         traces = yield [changed(number) for number in range(count)]
         scores = [scale.measure(trace) for trace in traces]
-        # A blinded search can look good by starting near the optimum, so tiny losses are always probed.
+        # A blinded search can look good by starting near the optimum, so tiny losses are always tested.
         suspect = median(scores) < bar or changed(0).scale < 1
         if count == 1 and suspect and (yield from _blinded(changed(0), control(0))):
             return Contrast("fail", scale, traces, (yield [control(0)]), blind=True)

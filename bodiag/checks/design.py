@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Callable, Generator, Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from statistics import median
 from typing import TypeVar
 
@@ -69,11 +70,13 @@ class Calibration:
         length: How many trials its runs need.
         measure: The gain of a `Trace` that suits it: "gain" or "late_gain".
         gains: That gain in ordinary runs of that length.
+        ordinary: Gives the ordinary run of that length with a given number.
     """
 
     length: int
     measure: str
     gains: list[float]
+    ordinary: Callable[[int], Experiment]
 
     def gain(self, trace: Trace) -> float:
         """The gain of `trace`, by `measure`."""
@@ -109,7 +112,12 @@ class Design:
         pilots = yield from self.pilots()
         gain, late_gain = median(pilot.gain for pilot in pilots), median(pilot.late_gain for pilot in pilots)
         measure = "late_gain" if gain < 5 and late_gain > 2 * gain else "gain"
-        lengths = [Calibration(n, measure, [getattr(pilot.first(n), measure) for pilot in pilots]) for n in _LENGTHS]
+        lengths = [
+            Calibration(
+                n, measure, [getattr(pilot.first(n), measure) for pilot in pilots], partial(self.ordinary, trials=n)
+            )
+            for n in _LENGTHS
+        ]
         enough = [usual for usual in lengths if median(usual.gains) > 7 and min(usual.gains) > 2.5]
         best = max(median(usual.gains) for usual in lengths)
         return (enough or [usual for usual in lengths if median(usual.gains) > 0.75 * best])[0]

@@ -6,9 +6,9 @@ import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Any
@@ -19,11 +19,12 @@ from bodiag.generators.registry import GeneratorLike, generator_name
 from bodiag.processes import ONE_THREAD, Cancelled, pickled
 from bodiag.trials import Trial
 
+#: Turns experiments into their traces, in the same order.
+Runner = Callable[[Sequence[Experiment]], list[Trace]]
 _INSIDE = "BODIAG_CHECK_WORKER"
 _START = (
     "import os, sys; sys.path.insert(0, sys.argv.pop()); from bodiag.checks.worker import main; main(); os._exit(0)"
 )
-_LOST = (EOFError, OSError, ValueError, pickle.UnpicklingError)
 
 
 class _Worker:
@@ -38,17 +39,24 @@ class _Worker:
             start_new_session=True,  # a group of its own, so that its children end with it
         )
 
-    def send(self, message: object) -> None:
-        assert self._process.stdin
-        pickle.dump(message, self._process.stdin)
-        self._process.stdin.flush()
+    def exchange(self, message: object, trials: list[Trial], start: str) -> Any:
+        """Send a message, add to `trials` those that come back, and return what follows them: a `Fault` or None."""
+        assert self._process.stdin and self._process.stdout
+        try:
+            pickle.dump(message, self._process.stdin)
+            self._process.stdin.flush()
+            while isinstance(answer := pickle.load(self._process.stdout), Trial):
+                trials.append(answer)
+            return answer
+        except (EOFError, OSError, ValueError, pickle.UnpicklingError):
+            return self._cause_of_death(f"At trial {len(trials)}" if trials else start)
 
-    def receive(self) -> Any:
-        assert self._process.stdout
-        return pickle.load(self._process.stdout)
+    @property
+    def alive(self) -> bool:
+        return self._process.returncode is None
 
     def kill(self) -> None:
-        if self._process.returncode is None:
+        if self.alive:
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(self._process.pid, signal.SIGKILL) if os.name == "posix" else self._process.kill()
 
@@ -58,8 +66,7 @@ class _Worker:
         with suppress(BrokenPipeError), self._process:
             pass
 
-    def cause_of_death(self, when: str) -> Fault:
-        """Why the process ended."""
+    def _cause_of_death(self, when: str) -> Fault:
         self.kill()
         code = self._process.wait()
         self._log.seek(0)
@@ -71,8 +78,11 @@ class _Worker:
         return Fault("crash", f"{when}, its process {how}.", stack)
 
 
-class WorkerPool:
-    """Worker processes that hold one optimiser. Leaving its `with` block kills them.
+@contextmanager
+def worker_pool(
+    generator: GeneratorLike, options: Mapping[str, Any], jobs: int, timeout: float, tick: Callable[[int], None]
+) -> Iterator[Runner]:
+    """Run experiments in worker processes, which are killed on leaving the `with` block.
 
     Args:
         generator: What builds the optimiser.
@@ -81,82 +91,45 @@ class WorkerPool:
         timeout: The seconds after which a trial counts as hung.
         tick: Called with the number of trials so far while experiments run. It may raise.
     """
+    if _INSIDE in os.environ:
+        raise InputError("its module calls bodiag.check on import; put that under `if __name__ == '__main__':`")
+    name, closed, threads = generator_name(generator), threading.Event(), ThreadPoolExecutor(jobs, "bodiag-check")
+    greeting = sys.path, timeout, pickled((generator, dict(options)), name)
+    started, made, idle = list[_Worker](), list[list[Trial]](), dict[int, _Worker]()
 
-    def __init__(
-        self,
-        generator: GeneratorLike,
-        options: Mapping[str, Any],
-        jobs: int,
-        timeout: float,
-        tick: Callable[[int], None],
-    ) -> None:
-        if _INSIDE in os.environ:
-            raise InputError("its module calls bodiag.check on import; put that under `if __name__ == '__main__':`")
-        self._name, self._tick = generator_name(generator), tick
-        self._greeting = sys.path, timeout, pickled((generator, dict(options)), self._name)
-        self._threads = ThreadPoolExecutor(jobs, "bodiag-check")
-        self._lock, self._closed = threading.Lock(), False
-        self._workers: set[_Worker] = set()
-        self._idle: list[_Worker] = []
-        self._done = 0
+    def start(hash_seed: int) -> _Worker:
+        started.append(worker := _Worker(hash_seed))
+        if closed.is_set():  # since the others were killed
+            raise Cancelled
+        if fault := worker.exchange(greeting, [], "On import"):
+            raise InputError(f"{name} cannot be loaded in another process ({fault.message}).")
+        return worker
 
-    def __enter__(self) -> "WorkerPool":
-        return self
-
-    def __exit__(self, *error: object) -> None:
-        with self._lock:
-            self._closed = True
-            for worker in self._workers:
-                worker.kill()
-        self._threads.shutdown(cancel_futures=True)
-        for worker in self._workers:
+    def run(e: Experiment) -> Trace:
+        thread = threading.get_ident()
+        worker = idle.pop(thread) if thread in idle and not e.hash_seed else start(e.hash_seed or USUAL_HASH_SEED)
+        made.append(trials := list[Trial]())
+        fault = worker.exchange(e, trials, "Before its first trial ended")
+        if worker.alive and not e.hash_seed:
+            idle[thread] = worker
+        else:
             worker.close()
+        return Trace(e, tuple(trials), fault)
 
-    def __call__(self, experiments: Sequence[Experiment]) -> list[Trace]:
-        """The traces of `experiments`, in their order."""
-        futures = [self._threads.submit(self._run, experiment) for experiment in experiments]
+    def run_all(experiments: Sequence[Experiment]) -> list[Trace]:
+        futures = [threads.submit(run, experiment) for experiment in experiments]
         while True:
             finished = not wait(futures, timeout=0.1).not_done
-            self._tick(self._done)
+            tick(sum(map(len, made)))
             if finished:
                 return [future.result() for future in futures]
 
-    def _run(self, experiment: Experiment) -> Trace:
-        with self._lock:
-            worker = self._idle.pop() if self._idle and not experiment.hash_seed else None
-        worker = worker or self._start(experiment.hash_seed or USUAL_HASH_SEED)
-        trials: list[Trial] = []
-        try:
-            worker.send(experiment)
-            while isinstance(message := worker.receive(), Trial):
-                trials.append(message)
-                with self._lock:
-                    self._done += 1
-        except _LOST:
-            fault = worker.cause_of_death(f"At trial {len(trials)}" if trials else "Before its first trial ended")
-            self._retire(worker)
-            return Trace(experiment, tuple(trials), fault)
-        if experiment.hash_seed:
-            self._retire(worker)
-        else:
-            self._idle.append(worker)
-        return Trace(experiment, tuple(trials), message)
-
-    def _retire(self, worker: _Worker) -> None:
-        with self._lock:
-            self._workers.remove(worker)
-        worker.close()
-
-    def _start(self, hash_seed: int) -> _Worker:
-        with self._lock:
-            if self._closed:
-                raise Cancelled
-            self._workers.add(worker := _Worker(hash_seed))
-        try:
-            worker.send(self._greeting)
-            error = worker.receive()
-        except _LOST:
-            error = worker.cause_of_death("On import").message
-        if error:
-            raise InputError(f"{self._name} cannot be loaded in another process ({error}).")
-        return worker
+    try:
+        yield run_all
+    finally:
+        closed.set()
+        for worker in started:
+            worker.kill()
+        threads.shutdown(cancel_futures=True)
+        for worker in started:
+            worker.close()

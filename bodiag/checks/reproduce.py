@@ -8,6 +8,7 @@ from typing import Any
 
 from bodiag.checks.design import Conclusion
 from bodiag.checks.experiment import Experiment
+from bodiag.checks.landscapes import Bowl
 from bodiag.generators.registry import GeneratorLike, generator_name
 from bodiag.space import Space
 
@@ -21,16 +22,15 @@ def script(generator: GeneratorLike, options: Mapping[str, Any], conclusion: Con
         generator = generator.func
     origin, name = _reference(generator)
     arguments = ", ".join([name, *(f"{key}={value!r}" for key, value in options.items())])
-    experiments = [_source(Experiment(**vars(trace.experiment))) for trace in conclusion.traces]
-    spaces = dict.fromkeys(trace.experiment.landscape.space for trace in conclusion.traces)
-    body: list[str] = []
-    for space in spaces:
-        if any(_source(space) in experiment for experiment in experiments):
-            label = f"space{len(body) + 1}" if len(spaces) > 1 else "space"
-            experiments = [experiment.replace(_source(space), label) for experiment in experiments]
-            body.append(f"{label} = {_wrapped(space)}")
-    for experiment in experiments:
-        body += [f"experiment = {experiment}", f"trace = experiment.run({arguments})", f"print({conclusion.shows})"]
+    body, space = list[str](), None
+    for experiment in (Experiment(**vars(trace.experiment)) for trace in conclusion.traces):
+        if isinstance(bowl := experiment.landscape, Bowl) and bowl.space != space:
+            body.append(f"space = {_wrapped(space := bowl.space)}")
+        body += [
+            f"experiment = {_source(experiment)}",
+            f"trace = experiment.run({arguments})",
+            f"print({conclusion.shows})",
+        ]
 
     def imports(module: str, *names: str) -> list[str]:
         used = [name for name in names if any(f"{name}(" in line for line in body)]
@@ -55,7 +55,7 @@ def _reference(generator: GeneratorLike) -> tuple[list[str], str]:
 def _source(part: Any) -> str:
     """Like `repr`, without the fields that have their default values."""
     if isinstance(part, Space):
-        return f"Space({', '.join(map(_source, part))})"
+        return "space"
     if not dataclasses.is_dataclass(part):
         return repr(part)
     fields = [(field, getattr(part, field.name)) for field in dataclasses.fields(part)]
@@ -69,5 +69,5 @@ def _source(part: Any) -> str:
 
 
 def _wrapped(space: Space) -> str:
-    line = _source(space)
+    line = f"Space({', '.join(map(_source, space))})"
     return line if len(line) < _WIDTH else "Space(\n" + "".join(f"    {_source(p)},\n" for p in space) + ")"

@@ -8,7 +8,7 @@ from typing import Any
 from bodiag.checks.design import Conclusion, Design, Steps, SupportQuery
 from bodiag.checks.experiment import Experiment, Trace
 from bodiag.checks.faults import conclude_from_fault
-from bodiag.checks.pool import WorkerPool
+from bodiag.checks.pool import Runner, worker_pool
 from bodiag.checks.registry import CHECKS
 from bodiag.checks.reproduce import script
 from bodiag.checks.results import CheckReport, CheckResult
@@ -19,7 +19,6 @@ from bodiag.processes import Cancelled
 from bodiag.space import is_number
 
 MAX_TRIALS = 8_000
-Runner = Callable[[Sequence[Experiment]], list[Trace]]
 
 
 def check(
@@ -67,7 +66,7 @@ def check(
         if cancel and cancel():
             raise Cancelled
 
-    with suppress(Cancelled), WorkerPool(generator, options, jobs, timeout, tick) as pool:
+    with suppress(Cancelled), worker_pool(generator, options, jobs, timeout, tick) as pool:
         suite.run(pool)
     if progress:
         progress(suite.spent, suite.spent)
@@ -134,7 +133,10 @@ class Suite:
         conclusion = self._conclusions.get(name)
         if conclusion is None or conclusion.status != "fail" or conclusion.contained:
             return None
-        return next(filter(None, map(self._root, conclusion.unless)), name)
+        return self._first_root(conclusion.unless) or name
+
+    def _first_root(self, names: Sequence[str]) -> str | None:
+        return next(filter(None, map(self._root, names)), None)
 
     def _grant(self) -> list[Experiment]:
         """This round's new experiments, longest first. A check that the budget cannot cover ends here."""
@@ -193,9 +195,7 @@ class Suite:
 
     def _result(self, name: str, generator: GeneratorLike, options: Mapping[str, Any]) -> CheckResult:
         conclusion = self._conclusions.get(name, Conclusion("skipped", "Cancelled."))
-        if conclusion.status in ("fail", "warn") and (
-            root := next(filter(None, map(self._root, conclusion.unless)), None)
-        ):
+        if conclusion.status in ("fail", "warn") and (root := self._first_root(conclusion.unless)):
             conclusion = Conclusion("skipped", f"Fix {root} first: it would explain what this check saw.")
         shown = conclusion.traces[-1] if conclusion.traces else None
         flagged = conclusion.status in ("fail", "warn")

@@ -105,7 +105,7 @@ def main() -> None:
     try:
         generator, options = pickle.loads(subject)
     except BaseException as error:
-        send(f"{type(error).__name__}: {error}")
+        send(Fault("crash", f"{type(error).__name__}: {error}"))
         return
     faulthandler.cancel_dump_traceback_later()
     send(None)

@@ -120,14 +120,15 @@ def test_a_script_needs_no_main_guard(tmp_path):
     assert (done.stdout, done.stderr) == ("direction\n", "")
 
 
-def test_a_module_that_is_on_no_path_is_sent_along(tmp_path, monkeypatch):
+@pytest.mark.parametrize("name", ["loose", "json.loose"])
+def test_a_module_that_is_on_no_path_is_sent_along(tmp_path, monkeypatch, name):
     (tmp_path / "loose.py").write_text(
         "class Loose:\n  def __init__(s, space, seed): pass\n  ask = tell = lambda s: 42"
     )
-    spec = importlib.util.spec_from_file_location("loose", tmp_path / "loose.py")
-    monkeypatch.setitem(sys.modules, "loose", importlib.util.module_from_spec(spec))
-    spec.loader.exec_module(sys.modules["loose"])
-    assert "returned 42" in bodiag.check(sys.modules["loose"].Loose)["in-space"].message
+    spec = importlib.util.spec_from_file_location(name, tmp_path / "loose.py")
+    monkeypatch.setitem(sys.modules, name, importlib.util.module_from_spec(spec))
+    spec.loader.exec_module(sys.modules[name])
+    assert "returned 42" in bodiag.check(sys.modules[name].Loose)["in-space"].message
 
 
 def test_bad_input_is_refused():

@@ -29,7 +29,7 @@ def examine(design: Design) -> Steps[Conclusion]:
     usual = yield from design.calibrate()
 
     def failing(told: Literal["nan", "inf", "high"], number: int) -> Experiment:
-        return design.ordinary(number, usual.length).but(failures=told)
+        return usual.ordinary(number).but(failures=told)
 
     changes = {"when told NaN": partial(failing, "nan"), "when told infinity": partial(failing, "inf")}
     control = partial(failing, "high")

@@ -5,7 +5,6 @@ does as well on a log range as on the same bowl on a linear one (rank test).
 """
 
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
@@ -36,9 +35,9 @@ def examine(design: Design) -> Steps[Conclusion]:
         at = design.rng("log-scale", number).uniform(0.25, 0.38, 2).round(4)
         return Experiment(Bowl(Space(*FLOATS), tuple(at.tolist())), design.seed(number), usual.length)
 
-    label, control = "on log ranges", partial(design.ordinary, trials=usual.length)
+    label = "on log ranges"
     conclusion = conclude(
-        (yield from contrasts({label: on_log_ranges}, control, gain_scale(usual.gains, usual.gain))),
+        (yield from contrasts({label: on_log_ranges}, usual.ordinary, gain_scale(usual.gains, usual.gain))),
         ("on linear ranges", usual.gains),
         "It draws evenly over the decades of a log range, and finds an optimum in the low ones.",
         "the same gain, since the bowl is the same on a log scale.",

@@ -24,12 +24,10 @@ def examine(design: Design) -> Steps[Conclusion]:
     usual = yield from design.calibrate()
 
     def distorted(scale: float, shift: float, number: int) -> Experiment:
-        return design.ordinary(number, usual.length).but(scale=scale, shift=shift)
+        return usual.ordinary(number).but(scale=scale, shift=shift)
 
     changes = {label: partial(distorted, scale, shift) for label, (scale, shift, _) in _CHANGES.items()}
-    found = yield from contrasts(
-        changes, partial(design.ordinary, trials=usual.length), gain_scale(usual.gains, usual.gain)
-    )
+    found = yield from contrasts(changes, usual.ordinary, gain_scale(usual.gains, usual.gain))
     return conclude(
         found,
         ("with losses below 1", usual.gains),

@@ -4,7 +4,6 @@ Null for batches: proposals have a density, so that none is given twice. Null fo
 each ask is answered at once (rank test). That it ignores the config given to tell is tested exactly.
 """
 
-from functools import partial
 from statistics import median
 
 import numpy as np
@@ -35,7 +34,7 @@ def examine(design: Design) -> Steps[Conclusion]:
         return design.ordinary(number, min(usual.length // BATCH, 16) * BATCH).but(order="batches")
 
     def lagged(number: int) -> Experiment:
-        return design.ordinary(number, usual.length).but(order="lagged")
+        return usual.ordinary(number).but(order="lagged")
 
     traces = (yield [batched(0), lagged(0)])[:1]
     if duplicated(traces[0]) > TOO_MANY / 2:
@@ -59,9 +58,7 @@ def examine(design: Design) -> Steps[Conclusion]:
         expected = "each loss to count for the config that comes with it, whatever the order of the tells."
         return Conclusion("fail", seen, expected, cause, ignoring, "trace.configs[-1]", gain_evidence(both))
     label = "with tells out of order"
-    found = yield from contrasts(
-        {label: lagged}, partial(design.ordinary, trials=usual.length), gain_scale(usual.gains, usual.gain)
-    )
+    found = yield from contrasts({label: lagged}, usual.ordinary, gain_scale(usual.gains, usual.gain))
     conclusion = conclude(
         found,
         ("with each ask answered at once", usual.gains),

@@ -38,19 +38,18 @@ def _came_near(trace: Trace, trials: slice) -> bool:
 def examine(design: Design) -> Steps[Conclusion]:
     """Check that it finds the optimum anywhere, in runs from `design`."""
     usual = yield from design.calibrate()
-    length = usual.length
     stepped = yield from design.supported(Int("i", -300, 100, step=2))
     wide = Space(Float("x", -300, 100), *stepped or [Float("y", -300, 100)])
 
     def around(place: float, number: int) -> Experiment:
         at = place + design.rng("position-bias", number).uniform(-0.01, 0.01, 2)
-        return Experiment(Bowl(SQUARE, tuple(at.round(4).tolist())), design.seed(number), length)
+        return Experiment(Bowl(SQUARE, tuple(at.round(4).tolist())), design.seed(number), usual.length)
 
     def on_wide_ranges(number: int) -> Experiment:
-        ordinary = design.ordinary(number, length)
+        ordinary = usual.ordinary(number)
         return ordinary.but(landscape=Bowl(wide, ordinary.bowl.at))
 
-    series: list[Series] = [partial(around, 0.5), partial(design.ordinary, trials=length)]
+    series: list[Series] = [partial(around, 0.5), usual.ordinary]
     series += [partial(around, 0.04), partial(around, 0.96), on_wide_ranges]
     places = dict(zip(_CAUSES, series, strict=True))
     centre, ordinary, *_, wide_ranges = places

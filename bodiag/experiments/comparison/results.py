@@ -187,7 +187,7 @@ class ProblemResult(Record):
         """The result of the generator with this `label`."""
         return next(result for result in self.generators if result.label == label)
 
-    standing = generator
+    standing = generator  # its other public name
 
 
 @dataclass(frozen=True, eq=False, repr=False)
