@@ -29,9 +29,13 @@ Poll = Callable[[], None]
 #: A function and its argument, called as `work(argument, poll)`. It calls `poll()` often, and lets its errors pass.
 Task = tuple[Callable[[Any, Poll], Any], Any]
 
+#: An executor, what gives its workers the pickled functions, and whether it can still be reached.
+_Backend = tuple[Executor, Any, Callable[[], bool]]
+
 _PATIENCE = 0.15  # seconds of work in this process before workers are considered
 _WORTH_WORKERS = 1.5  # seconds of work left that repay their start
 _QUICK = 0.25  # seconds a task
+_DASK_LOGS = "distributed.client", "tornado.application"  # which report a lost scheduler in tracebacks
 _LIMITING = threading.Lock()
 
 
@@ -62,12 +66,16 @@ def run_tasks(
     if not tasks:
         return
     with ExitStack() as stack:
-        queue = _Queue(tasks, arrived, cancel, stack, deque(range(len(tasks))), may_grow=jobs is None and not scheduler)
+        queue = _Queue(
+            tasks, arrived, cancel, stack, deque(range(len(tasks))), may_grow=jobs is None and scheduler is None
+        )
         if scheduler is not None or (jobs or 1) > 1:
             queue.start_workers(jobs or len(tasks), scheduler)
         else:
             queue.work_here()
         while queue.waiting or queue.sent:
+            if not queue.connected():  # a result that was on its way will never arrive
+                raise ConnectionError
             wait(queue.sent, timeout=0.1, return_when=FIRST_COMPLETED)
             queue.poll()
 
@@ -91,7 +99,7 @@ class _Queue:
         works = pickled({id(work): work for work, _ in self.tasks}, "The problem or a generator", bool(scheduler))
         self.workers = min(count, len(self.waiting))
         backend = _processes(self.workers, works) if scheduler is None else _cluster(scheduler, works)
-        self.executor, self.works = self.stack.enter_context(backend)
+        self.executor, self.works, self.connected = self.stack.enter_context(backend)
 
     def work_here(self) -> None:
         # A quick task is sooner done again here than awaited from a worker that may still be starting.
@@ -144,14 +152,14 @@ def _one_thread() -> Iterator[None]:
 
 
 @contextmanager
-def _processes(count: int, works: bytes) -> Iterator[tuple[Executor, Any]]:
+def _processes(count: int, works: bytes) -> Iterator[_Backend]:
     from joblib.externals.loky import ProcessPoolExecutor
 
     with TemporaryDirectory(prefix="bodiag-") as folder:
         (file := Path(folder, "works")).write_bytes(works)  # in a pipe, it would block once the workers are killed
         executor = ProcessPoolExecutor(count, initializer=_serve, initargs=(os.getpid(),), env=ONE_THREAD)
         try:
-            yield executor, file
+            yield executor, file, lambda: True
         finally:
             executor.shutdown(kill_workers=True)
 
@@ -171,7 +179,7 @@ def _serve(parent: int) -> None:
 
 
 @contextmanager
-def _cluster(address: str, works: bytes) -> Iterator[tuple[Executor, Any]]:
+def _cluster(address: str, works: bytes) -> Iterator[_Backend]:
     try:
         from distributed import Client, KilledWorker
         from distributed.comm import get_address_host_port
@@ -185,9 +193,13 @@ def _cluster(address: str, works: bytes) -> Iterator[tuple[Executor, Any]]:
             f"No Dask scheduler answers at {address!r} ({error}). Start one with `dask scheduler`, and give its "
             "address, such as tcp://127.0.0.1:8786."
         ) from None
+    levels = {log: log.level for log in map(logging.getLogger, _DASK_LOGS)}
     try:
+        for log in levels:
+            log.setLevel(logging.CRITICAL)
         client.wait_for_workers(1, timeout=60)
-        yield client.get_executor(pure=False), client.submit(bytes, works, pure=False)
+        sent = client.submit(bytes, works, pure=False)  # unlike scattered data, it outlives the worker that holds it
+        yield client.get_executor(pure=False), sent, lambda: client.status == "running"
     except TimeoutError:
         raise InputError(f"The cluster has no workers. Start some with `dask worker {address}`.") from None
     except KilledWorker:
@@ -197,11 +209,10 @@ def _cluster(address: str, works: bytes) -> Iterator[tuple[Executor, Any]]:
             raise
         raise InputError(f"The connection to the scheduler at {address} was lost.") from None
     finally:
-        log = logging.getLogger("distributed.client")  # closing while it tries to reconnect logs a traceback
-        with suppress(TimeoutError), ExitStack() as stack:
-            stack.callback(log.setLevel, log.level)
-            log.setLevel(logging.CRITICAL)
+        with suppress(TimeoutError):
             client.close(timeout=5)
+        for log, level in levels.items():
+            log.setLevel(level)
 
 
 def _on_worker(works: bytes | Path, key: int, argument: Any) -> Any:
