@@ -30,6 +30,7 @@ def test_a_clear_winner_is_named_with_its_margin_and_certainty():
     assert all(
         words in result.headline for words in ("95% interval", "corrected for 3 comparisons", "median best loss")
     )
+    assert result.problems[0].standing("far") is result.problems[0].generator("far")
     assert result.problems[0].generator("far").summary.endswith("loses to random search.")
     exact = 2 / math.comb(20, 10)
     assert min(pair.p_value for pair in result.pairs) == pytest.approx(3 * exact)

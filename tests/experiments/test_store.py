@@ -97,3 +97,13 @@ def test_a_full_disk_is_named_and_leaves_only_whole_runs(tmp_path, monkeypatch):
         bodiag.compare(BOWL, [Sampler], 4, 5, jobs=1, out=tmp_path)
     assert [len(bodiag.load(file)) for file in tmp_path.rglob("*.jsonl")] == [5, 5, 5]
     assert not list(tmp_path.rglob("*.draft"))
+
+
+def test_a_constraint_keeps_trials_from_being_best_and_a_new_one_is_a_change(compare):
+    def limited(least):
+        return Problem(SPACE, lambda config: {"value": config["x"], "feasible": config["x"] >= least})
+
+    first, again, changed = (compare(limited(least), "tpe") for least in (0, 0, 0.5))
+    assert (again.reused, changed.reused) == (6, 0)
+    assert without_timing(first.to_dict()) == without_timing(again.to_dict())
+    assert all(seed.best >= 0 and seed.regret >= 0 for found in again.problems[0].generators for seed in found.seeds)
