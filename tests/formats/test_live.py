@@ -17,6 +17,8 @@ from bodiag.formats import Ambiguous, choices, fingerprint
 from tests.formats.runs import contents
 
 DATABASE = Path(__file__).parent / "fixtures" / "optuna-5.1.0.db"
+NAMED_CONSTRAINTS = hasattr(optuna.Trial, "set_constraint")
+CONSTRAINT = "constraint:size" if NAMED_CONSTRAINTS else "constraint:0"
 FRAME = ("number", "value", "datetime_start", "datetime_complete", "params", "user_attrs", "system_attrs", "state")
 
 
@@ -27,7 +29,11 @@ def snapshot(folder):
 def two_objectives(trial):
     x = trial.suggest_int("x", 0, 10 if trial.number < 4 else 20, step=2)
     trial.suggest_categorical("weight", [None, "balanced", True])
-    trial.set_constraint("size", 1 if trial.number == 2 else -1)
+    excess = 1 if trial.number == 2 else -1
+    if NAMED_CONSTRAINTS:
+        trial.set_constraint("size", excess)
+    else:  # as a sampler's `constraints_func` records it before Optuna 5
+        trial.storage.set_trial_system_attr(trial._trial_id, "constraints", [excess])
     return x, -x
 
 
@@ -104,14 +110,14 @@ def test_storage_agrees_with_the_live_study(tmp_path, kind):
     assert contents(run) == contents(both.select("merit"))
     assert run.states.tolist() == [*["complete"] * 7, "running", "waiting"]
     assert (np.flatnonzero(~run.feasible).tolist(), np.flatnonzero(run.enqueued).tolist()) == ([2], [8])
-    assert run.metrics["constraint:size"][:3].tolist() == [-1, -1, 1]
+    assert run.metrics[CONSTRAINT][:3].tolist() == [-1, -1, 1]
     assert run.direction == "maximize"
     assert [run.config(row) for row in range(7)] == [trial.params for trial in study.trials[:7]]
     assert [*run.space] == [*live.space] == [Int("x", 0, 20, step=2), Choice("weight", [None, "balanced", True])]
     assert "range of x changed" in " ".join(run.reading)
     frame = bodiag.load(study.trials_dataframe(multi_index=True), "maximize", "merit")
     assert np.array_equal(frame.values, run.values, equal_nan=True)
-    assert (frame.feasible.tolist(), list(frame.metrics)) == (run.feasible.tolist(), ["values_size", "constraint:size"])
+    assert (frame.feasible.tolist(), list(frame.metrics)) == (run.feasible.tolist(), ["values_size", CONSTRAINT])
 
 
 @pytest.mark.filterwarnings("ignore")

@@ -10,7 +10,7 @@ from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice, zip_longest
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from bodiag.errors import InputError
 from bodiag.formats import limits
@@ -166,6 +166,9 @@ def _parse(body: bytes, head: _Head) -> pd.DataFrame:
     import pandas as pd
 
     width = max([len(head.names), *map(len, head.rows)])
+    # Before 3.1, pandas' own parser may change a number's last digits.
+    older = tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1)
+    exact: dict[str, Any] = {"float_precision": "round_trip"} if older else {}
     try:
         frame: pd.DataFrame = pd.read_csv(
             io.BytesIO(body),
@@ -177,6 +180,7 @@ def _parse(body: bytes, head: _Head) -> pd.DataFrame:
             keep_default_na=False,
             na_values=["", "nan", "NaN"],
             low_memory=False,
+            **exact,
         )
     except pd.errors.ParserError as error:
         where = re.search(r"in line (\d+)", str(error))
