@@ -32,13 +32,19 @@ def _judge(path: str) -> None:
     bodiag.diagnose(bodiag.load(path, direction="minimize")).to_dict()
 
 
+def _read(path: str) -> None:
+    import bodiag
+
+    bodiag.load(path)
+
+
 def _optuna(path: str) -> None:
     import optuna
 
     optuna.load_study(study_name="search", storage=f"sqlite:///{path}").trials_dataframe()
 
 
-_JOBS: dict[str, Callable[[str], None]] = {"judge": _judge, "optuna": _optuna}
+_JOBS: dict[str, Callable[[str], None]] = {"judge": _judge, "read": _read, "optuna": _optuna}
 
 
 def _time_here(job: str, warm_up: str, path: str) -> Timing:
@@ -71,12 +77,11 @@ def _seconds(timings: list[Timing]) -> str:
     return f"{median(timing.seconds for timing in timings):.2f} s"
 
 
-def _against_optuna(files: dict[int, Path], repeats: int) -> list[Row]:
-    timings = {job: [_time(job, files[100], files[10_000]) for _ in range(repeats)] for job in _JOBS}
-    peer = f"Optuna {version('optuna')} into a DataFrame, {_seconds(timings['optuna'])}"
-    ratio, result = _ratio(timings["optuna"], timings["judge"])
-    what = "Read and judge a 10,000-trial Optuna database"
-    return [Row(what, _seconds(timings["judge"]), peer, f"{result} faster", "5× faster", ratio >= 5)]
+def _against_optuna(what: str, job: str, target: int, warm_up: Path, path: Path, repeats: int) -> Row:
+    ours, theirs = ([_time(each, warm_up, path) for _ in range(repeats)] for each in (job, "optuna"))
+    peer = f"Optuna {version('optuna')} into a DataFrame, {_seconds(theirs)}"
+    ratio, result = _ratio(theirs, ours)
+    return Row(what, _seconds(ours), peer, f"{result} faster", f"{target}× faster", ratio >= target)
 
 
 def _growth(name: str, files: dict[int, Path], repeats: int) -> Row:
@@ -103,7 +108,11 @@ def measure(tables: Path | None, quick: bool) -> list[Row]:
             for size, path in files.items():
                 make(path, size)
             if make is make_database:
-                rows += _against_optuna(files, repeats)
+                what = "Read and judge a 10,000-trial Optuna database"
+                rows.append(_against_optuna(what, "judge", 5, files[100], files[10_000], repeats))
+                make_database(curves := Path(scratch) / "curves", 10_000, steps=20)
+                what = "Read that database with 20 intermediate values a trial"
+                rows.append(_against_optuna(what, "read", 10, files[100], curves, repeats))
             rows.append(_growth(name, files, repeats))
     return rows
 

@@ -58,8 +58,11 @@ def _stored(run: Run) -> Any:
         yield loss, [(name, value) for name, value in zip(names, row.tolist(), strict=True) if value == value]
 
 
-def make_database(path: str | Path, trials: int) -> None:
-    """A database that Optuna and optuna-dashboard open, with one study, "search". Optuna itself makes the schema."""
+def make_database(path: str | Path, trials: int, steps: int = 0) -> None:
+    """A database that Optuna and optuna-dashboard open, with one study, "search". Optuna itself makes the schema.
+
+    Each trial has `steps` intermediate values.
+    """
     import optuna
 
     optuna.logging.set_verbosity(optuna.logging.WARNING)
@@ -80,6 +83,11 @@ def make_database(path: str | Path, trials: int) -> None:
         db.executemany(
             "INSERT INTO trial_params (trial_id, param_name, param_value, distribution_json) VALUES (?, ?, ?, ?)",
             ((i, name, v, distributions[name]) for i, (_, pairs) in enumerate(_stored(run), 1) for name, v in pairs),
+        )
+        db.executemany(
+            "INSERT INTO trial_intermediate_values (trial_id, step, intermediate_value, intermediate_value_type)"
+            " VALUES (?, ?, ?, 'FINITE')",
+            ((i, step, v + 1 / (step + 1)) for i, v in enumerate(run.values.tolist(), 1) for step in range(steps)),
         )
 
 

@@ -43,8 +43,11 @@ class Trial(NamedTuple):
         """The trial with this `number`, in the form that `Trials.records` gives."""
         state = "complete" if math.isfinite(self.value) else "failed"
         value = None if math.isnan(self.value) else self.value
-        given = {key: cell for key in ("phase", "error", "notes") if (cell := getattr(self, key))}
-        return {"trial": number, "value": value, "state": state, "config": self.config, **given, **(self.details or {})}
+        record = {"trial": number, "value": value, "state": state, "config": self.config}
+        for key, cell in (("phase", self.phase), ("error", self.error), ("notes", self.notes)):
+            if cell:
+                record[key] = cell
+        return record | dict(self.details) if self.details else record
 
 
 @dataclass(frozen=True, eq=False)
@@ -147,17 +150,21 @@ class Named:
     """The `Storage` of a dict from name to an array of numbers. A cell is a dict from name to number."""
 
     def pack(self, cells: Sequence[Any]) -> dict[str, Array]:
+        """An array for each name in `cells`, with NaN where a trial lacks it."""
         names = dict.fromkeys(name for cell in cells if cell for name in cell)
         return {name: np.array([cell.get(name) if cell else None for cell in cells], dtype=float) for name in names}
 
     def cells(self, stored: Mapping[str, Array], count: int) -> Sequence[Any]:
+        """Each trial's numbers by name, or None."""
         rows = zip(*(array.tolist() for array in stored.values()), strict=True) if stored else [()] * count
         return [{name: n for name, n in zip(stored, row, strict=True) if n == n} or None for row in rows]
 
     def take(self, stored: Mapping[str, Array], rows: Rows) -> dict[str, Array]:
+        """Each array, cut to `rows`."""
         return {name: array[rows] for name, array in stored.items()}
 
     def join(self, parts: Mapping[int, Mapping[str, Array]], count: int) -> dict[str, Array]:
+        """An array for each name in `parts`."""
         names = dict.fromkeys(name for part in parts.values() for name in part)
         return {name: _Dense(np.nan).join({at: p.get(name) for at, p in parts.items()}, count) for name in names}
 

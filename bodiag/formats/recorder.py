@@ -57,7 +57,7 @@ class Recorder:
         goals = {"direction": direction, "objective": objective, "other_objectives": self._others}
         self._writer = Writer(path, Run.of([], name=Path(path).stem, space=space, optimum=optimum, **goals), force)
         self._lock = threading.Lock()
-        self._finalizer = weakref.finalize(self, self._writer.close)
+        weakref.finalize(self, self._writer.close)
 
     def add(self, config: Mapping[str, Any], value: float | None, **details: Any) -> None:
         """Record one trial.
@@ -90,14 +90,13 @@ class Recorder:
         reported.check_keys(result := {"value": value, **details}, self._others)
         trial = reported.trial_of(dict(config), result)
         with self._lock:
-            if not self._finalizer.alive:
-                raise InputError("This recorder is closed. Start a new one.")
             self._writer.add(trial)
             self._writer.replace_old()
 
     def close(self) -> None:
         """Close the file. No trial can be added after this."""
-        self._finalizer()
+        with self._lock:
+            self._writer.close()
 
     def __enter__(self) -> Self:
         return self

@@ -3,8 +3,8 @@
 import os
 import shutil
 import warnings
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Mapping
+from contextlib import suppress
 from io import FileIO
 from itertools import count
 from os import PathLike
@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Self
 
 from bodiag import text
+from bodiag.errors import InputError
 from bodiag.files import cannot_write
 from bodiag.formats import native
 from bodiag.run import Run
@@ -32,11 +33,13 @@ class Writer:
         self._path, self._count = Path(path), 0
         self._old = self._path.resolve() if self._path.is_file() else None
         header = native.line(native.header_of(about))
-        with self._explained():
+        try:
             if self._old:
                 self._file = self._open_beside(self._old, "partial")
-            else:
-                self._file = FileIO(path, "w" if self._path.exists() else "x+")  # a device, such as /dev/stdout
+            else:  # what exists now is a device, such as /dev/stdout
+                self._file = FileIO(path, "w" if self._path.exists() else "x+")
+        except OSError as error:
+            raise cannot_write(path, error, "No trials were saved") from error
         self._write(header)
 
     def __enter__(self) -> Self:
@@ -61,18 +64,23 @@ class Writer:
 
     def replace_old(self) -> None:
         """Take the place of the old file, if there is one."""
-        if self._old:
-            with self._explained():
-                with suppress(FileNotFoundError):
-                    shutil.copymode(self._old, self._path)
-                self._file.close()  # Windows renames no open file
-                self._path, self._old = self._path.replace(self._old), None
-                self._file = FileIO(self._path, "a+")
+        if not self._old:
+            return
+        try:
+            with suppress(FileNotFoundError):
+                shutil.copymode(self._old, self._path)
+            self._file.close()  # Windows renames no open file
+            self._path, self._old = self._path.replace(self._old), None
+            self._file = FileIO(self._path, "a+")
+        except OSError as error:
+            self.close()
+            raise cannot_write(self._old or self._path, error, f"The new trials are in {self._path}") from error
 
     def close(self) -> None:
         """Close the file. If it was to replace another and has no trial, it is removed."""
+        unused = self._old and not self._count and not self._file.closed
         self._file.close()
-        if self._old and not self._count:
+        if unused:
             self._path.unlink(missing_ok=True)
 
     def _open_beside(self, path: Path, label: str) -> FileIO:
@@ -84,11 +92,17 @@ class Writer:
                 return FileIO(self._path, "x+")
 
     def _write(self, line: bytes) -> None:
-        with self._explained():
+        if self._file.closed:
+            raise InputError(f"{self._path} is closed. Start a new recorder.")
+        try:
             if self._file.readable() and not os.fstat(self._file.fileno()).st_nlink:
                 self._move_aside()
             while line:  # a disk that is filling up takes part of a line
                 line = line[self._file.write(line) :]
+        except OSError as error:
+            self.close()  # its last line may be cut, so nothing may follow
+            kept = f"It keeps the first {text.count(self._count, 'trial')}" if self._count else "No trials were saved"
+            raise cannot_write(self._path, error, kept) from error
 
     def _move_aside(self) -> None:
         """The file has lost its name, so its trials would vanish when it is closed."""
@@ -98,13 +112,3 @@ class Writer:
             self._file = self._open_beside(path, "replaced")
             shutil.copyfileobj(nameless, self._file)
         warnings.warn(f"{path} was replaced or deleted while in use. Its run goes on in {self._path}.", stacklevel=5)
-
-    @contextmanager
-    def _explained(self) -> Iterator[None]:
-        try:
-            yield
-        except OSError as error:
-            if hasattr(self, "_file"):  # its last line may be cut, so nothing may follow
-                self.close()
-            kept = f"It keeps the first {text.count(self._count, 'trial')}" if self._count else "No trials were saved"
-            raise cannot_write(self._path, error, kept) from error
