@@ -109,7 +109,7 @@ def read(path: Path) -> Described:
         raise InputError("It holds no trials yet.")
     about, configs = from_header(header), Collector(header.get("parameters", ()))
     parts: defaultdict[str, dict[int, Any]] = defaultdict(dict)  # a field's key -> its first row in each batch -> it
-    count, names = 0, set[tuple[str, str]]()
+    count, filled, names = 0, 0, set[tuple[str, str]]()
     while batch := list(islice(lines, BATCH)):
         if "best_metrics" in batch[-1]:
             about["best_metrics"] = {name: float(value) for name, value in batch.pop()["best_metrics"].items()}
@@ -119,6 +119,8 @@ def read(path: Path) -> Described:
             if isinstance(storage, Named):
                 names.update((key, name) for name in set().union(*filter(None, cells)))
                 limits.check_shape(count + len(batch), len(names))
+                filled += sum(map(len, filter(None, cells)))
+                limits.check_filled((count + len(batch)) * len(names), filled)
             parts[key][count] = storage.pack(cells)
         count += len(batch)
     about |= {name: storage.join(parts.pop(key), count) for key, (name, storage) in FIELDS.items() if key in parts}

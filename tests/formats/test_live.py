@@ -13,7 +13,7 @@ import pytest
 
 import bodiag
 from bodiag import Choice, InputError, Int
-from bodiag.formats import Ambiguous, choices, fingerprint
+from bodiag.formats import Ambiguous, choices, fingerprint, limits
 from tests.formats.runs import contents
 
 DATABASE = Path(__file__).parent / "fixtures" / "optuna-5.1.0.db"
@@ -130,6 +130,15 @@ def test_a_samplers_list_of_constraints_is_read_from_a_study_and_its_table():
         run = bodiag.load(source)
         assert (run.feasible.tolist(), run.metrics["constraint:1"].tolist()) == ([True, True, False], [-1, 0, 1])
         assert sorted([run.direction, *run.other_objectives.values()]) == ["maximize", "minimize"]
+
+
+def test_attributes_that_each_trial_names_anew_do_not_fill_the_memory(monkeypatch):
+    monkeypatch.setattr(limits, "MAX_SPARSE_CELLS", 10_000)
+    study, space = optuna.create_study(), {"x": optuna.distributions.IntDistribution(0, 300)}
+    for i in range(300):
+        attributes = {"test": i, f"score of {i}": 1}
+        study.add_trial(optuna.create_trial(value=i, params={"x": i}, distributions=space, user_attrs=attributes))
+    assert list(bodiag.load(study).metrics) == ["test"]
 
 
 def test_hyperopt_trials():

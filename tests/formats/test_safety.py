@@ -96,11 +96,14 @@ def test_input_past_a_limit_is_refused(monkeypatch, limit, value, files, message
         load_upload(files)
 
 
-@pytest.mark.parametrize("kind", ["csv", "jsonl"])
+@pytest.mark.parametrize("kind", ["csv", "jsonl", "bodiag"])
 def test_a_small_file_cannot_claim_a_huge_table(kind):
     header = ",".join(f"x{i}" for i in range(5000))
     lines = (json.dumps({"loss": 1, f"x{i}": 1}) for i in range(5000))
     text = f"loss,{header}\n" + "1,2\n" * 5000 if kind == "csv" else "\n".join(lines)
+    if kind == "bodiag":
+        trials = (json.dumps({"value": 1, "config": {}, "metrics": {f"x{i}": 1}}) for i in range(5000))
+        text = "\n".join(['{"format": "bodiag", "version": 2, "direction": "minimize"}', *trials])
     with pytest.raises(InputError, match="nearly all empty"):
         load_upload({f"a.{kind}": text.encode()})
 

@@ -79,6 +79,8 @@ class Storage:
         """The other fields of the `Run` of the trials with these ids, whose `states` have Optuna's names."""
         finished = ~np.isin(states, ("RUNNING", "WAITING"))
         found = _by_row(self._metrics, ids)
+        if len(ids) * len(found) > limits.MAX_SPARSE_CELLS:  # attributes named after their trial would fill the memory
+            found = {name: entries for name, entries in found.items() if 200 * len(entries[0]) >= len(ids)}
         limits.check_shape(len(ids), len(found))
         metrics = {name: np.full(len(ids), np.nan) for name in sorted(found)}
         for name, (rows, values) in found.items():
