@@ -10,10 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from bodiag import generators, problems
+from bodiag import generators, problems, reported
 from bodiag.errors import InputError, whole_number
-from bodiag.formats import reported
-from bodiag.formats.writer import Writer
 from bodiag.generators.registry import Generator, GeneratorLike, accepts, refuse_reserved
 from bodiag.problems import Problem
 from bodiag.run import Run
@@ -138,6 +136,8 @@ def optimize(
     with ExitStack() as stack:
         writer = None
         if out is not None:
+            from bodiag.formats.writer import Writer  # importing the readers would slow every worker's start
+
             writer = stack.enter_context(Writer(out, Run.of([], **about), force=force))
         for trial in search(problem, optimiser, trials):
             done.append(trial)

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from bodiag.errors import unknown
+from bodiag.errors import InputError, unknown
 from bodiag.space import Array, Choice, Config, Mask, Space
 from bodiag.trials import Curves, Trial, Trials, fields_of
 
@@ -19,10 +19,21 @@ if TYPE_CHECKING:
     import pandas as pd
 
 Direction = Literal["minimize", "maximize"]
+DIRECTIONS: dict[str, Direction] = {
+    **dict.fromkeys(("minimize", "minimise", "min"), "minimize"),
+    **dict.fromkeys(("maximize", "maximise", "max"), "maximize"),
+}
 Order = Literal["search", "unknown", "grid", "random", "manual"]
 FRAME_COLUMNS = ("trial", "loss", "state", "phase")
 # A table's reader would take a parameter of such a name for that field of the run.
 _RESERVED = (*FRAME_COLUMNS, "value", "error", "feasible", "budget", "seed", "enqueued", "curve")
+
+
+def as_direction(word: object) -> Direction:
+    """The direction that a `word` such as "max" or "minimise" stands for."""
+    if (direction := DIRECTIONS.get(str(word).lower())) is None:
+        raise InputError(f'The direction must be "minimize" or "maximize", not {word!r}.')
+    return direction
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)

@@ -43,7 +43,7 @@ class Trial(NamedTuple):
         """The trial with this `number`, in the form that `Trials.records` gives."""
         state = "complete" if math.isfinite(self.value) else "failed"
         value = None if math.isnan(self.value) else self.value
-        record = {"trial": number, "value": value, "state": state, "config": self.config}
+        record: dict[str, Any] = {"trial": number, "value": value, "state": state, "config": self.config}
         for key, cell in (("phase", self.phase), ("error", self.error), ("notes", self.notes)):
             if cell:
                 record[key] = cell

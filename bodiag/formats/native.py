@@ -14,9 +14,8 @@ from bodiag.errors import InputError
 from bodiag.files import write_whole
 from bodiag.formats import limits, spaces, tagged
 from bodiag.formats.records import BATCH, Collector, read_lines
-from bodiag.formats.settings import as_direction
 from bodiag.formats.source import Described, checked_run
-from bodiag.run import Order, Run
+from bodiag.run import Order, Run, as_direction
 from bodiag.space import Choice, Float, Int
 from bodiag.trials import FIELDS, Named
 

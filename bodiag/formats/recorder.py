@@ -8,11 +8,10 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Self
 
+from bodiag import reported
 from bodiag.errors import InputError
-from bodiag.formats import reported
-from bodiag.formats.settings import as_direction
 from bodiag.formats.writer import Writer
-from bodiag.run import Run
+from bodiag.run import Run, as_direction
 from bodiag.space import Space, is_number
 
 

@@ -19,11 +19,10 @@ from bodiag.formats.readers import (
     smac3,
 )
 from bodiag.formats.records import read_bytes, read_json, read_lines
-from bodiag.formats.settings import DIRECTIONS
 from bodiag.formats.source import Described, Found
 from bodiag.formats.tables import delimited, json_records, trials
 from bodiag.formats.tables.table import Table
-from bodiag.run import Run
+from bodiag.run import DIRECTIONS, Run
 
 
 class Format(NamedTuple):

@@ -11,14 +11,10 @@ import numpy as np
 from bodiag.errors import InputError
 from bodiag.formats.names import direction_of, key
 from bodiag.formats.source import Candidates, Found, Source
-from bodiag.run import Direction, Run
+from bodiag.run import Direction, Run, as_direction
 from bodiag.text import listed
 
 Setting = Literal["direction", "objective", "parameters", "study"]
-DIRECTIONS: dict[str, Direction] = {
-    **dict.fromkeys(("minimize", "minimise", "min"), "minimize"),
-    **dict.fromkeys(("maximize", "maximise", "max"), "maximize"),
-}
 _HOW = {
     "direction": 'Pass --minimize or --maximize (in Python, direction="minimize" or "maximize").',
     "objective": "Pass --objective NAME (in Python, objective=) with one of: {}.",
@@ -47,13 +43,6 @@ class Ambiguous(InputError):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Ambiguous, (self.setting, self.question, self.candidates, self.suggested)
-
-
-def as_direction(word: object) -> Direction:
-    """The direction that a `word` such as "max" or "minimise" stands for."""
-    if (direction := DIRECTIONS.get(str(word).lower())) is None:
-        raise InputError(f'The direction must be "minimize" or "maximize", not {word!r}.')
-    return direction
 
 
 @dataclass

@@ -6,7 +6,7 @@ from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
 from bodiag.errors import InputError
-from bodiag.formats.reported import other_directions
+from bodiag.reported import other_directions
 from bodiag.space import Config, Space, is_number
 
 

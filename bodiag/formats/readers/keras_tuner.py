@@ -11,10 +11,9 @@ from bodiag import text
 from bodiag.errors import InputError
 from bodiag.formats import limits, spaces
 from bodiag.formats.records import collect, numbers_in, read_json
-from bodiag.formats.settings import DIRECTIONS
 from bodiag.formats.source import Described, checked_run
 from bodiag.formats.tables.columns import state_of
-from bodiag.run import Direction, Order
+from bodiag.run import DIRECTIONS, Direction, Order
 from bodiag.space import Choice, Float, Int, Parameter
 
 

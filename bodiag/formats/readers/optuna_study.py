@@ -12,8 +12,8 @@ import numpy as np
 from bodiag.columns import Column
 from bodiag.formats import limits, spaces
 from bodiag.formats.records import collect, parse
-from bodiag.formats.settings import DIRECTIONS
 from bodiag.formats.source import Described, Found, checked_run, objective_fields
+from bodiag.run import DIRECTIONS
 from bodiag.space import Choice, Float, Int, Parameter, is_number, label_key
 from bodiag.text import listed
 from bodiag.trials import Curves

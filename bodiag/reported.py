@@ -6,8 +6,7 @@ from datetime import datetime
 from typing import Any
 
 from bodiag.errors import InputError, unknown
-from bodiag.formats.settings import as_direction
-from bodiag.run import Direction
+from bodiag.run import Direction, as_direction
 from bodiag.space import Config
 from bodiag.trials import Trial
 
