@@ -62,7 +62,7 @@ class Explanation:
     prospects: tuple[BranchEstimate, ...]
 
 
-class Candidates(NamedTuple):
+class CandidateBatch(NamedTuple):
     """The scored candidates for one trial. One fit of a model may give a batch for each of several trials.
 
     Attributes:
@@ -110,12 +110,12 @@ class ModelBased(ABC):
         self._warmup = self.settings.min_points_in_model or max(min(needed, 30, trials // 2), 10)
         self._pending: Pending[tuple[Branch, Array, bool]] = Pending(space)
         self._seen: set[bytes] = set()
-        self._batches: dict[Branch, list[Candidates]] = defaultdict(list)
-        self._random_batches: dict[Branch, list[Candidates]] = defaultdict(list)
+        self._batches: dict[Branch, list[CandidateBatch]] = defaultdict(list)
+        self._random_batches: dict[Branch, list[CandidateBatch]] = defaultdict(list)
         self._parzen_options = self._density_options()
         self._parzen = ParzenSettings(*(getattr(self._parzen_options, name) for name in ParzenSettings._fields))
         self._gate = [10, 40]  # α and β of its chance to fire
-        self._latest: tuple[Allocation, Candidates, int] | None = None
+        self._latest: tuple[Allocation, CandidateBatch, int] | None = None
 
     def _splits(self) -> bool:
         return bool(self.settings.per_branch)
@@ -201,7 +201,7 @@ class ModelBased(ABC):
         branch.asked += 1
         return branch, row[0], False
 
-    def _choose(self, branch: Branch, warming: bool) -> tuple[Candidates, int | None]:
+    def _choose(self, branch: Branch, warming: bool) -> tuple[CandidateBatch, int | None]:
         """A batch and its chosen candidate, which is None if the branch has just run out of new configurations."""
         if warming or len(branch.losses) < branch.warmup or branch.losses[0] == branch.losses[-1]:
             batches = self._random_batches[branch]
@@ -215,7 +215,7 @@ class ModelBased(ABC):
         chosen = self._best_unseen(batch)
         return (batch, chosen) if chosen is not None else self._widen(branch, batch)
 
-    def _guided(self, branch: Branch) -> Candidates:
+    def _guided(self, branch: Branch) -> CandidateBatch:
         s, batches = self.settings, self._batches[branch]
         if not batches:
             parts = s.trials_per_fit
@@ -230,7 +230,7 @@ class ModelBased(ABC):
                 return drawn
         return batch
 
-    def _widen(self, branch: Branch, batch: Candidates) -> tuple[Candidates, int | None]:
+    def _widen(self, branch: Branch, batch: CandidateBatch) -> tuple[CandidateBatch, int | None]:
         """Redraw one parameter of the tried candidates, then most, then all of so many that none can be missed."""
         for count, share in ((32, 1 / max(len(branch.free), 1)), (128, 0.6), (16 * branch.asked + 64, 1.0)):
             fresh, old = branch.uniform(self._rng, count), batch.rows[self._rng.integers(len(batch.rows), size=count)]
@@ -243,14 +243,14 @@ class ModelBased(ABC):
                 return batch, self._best_unseen(batch)
         return batch, None
 
-    def _score(self, reason: str, model: Model | None, units: Array, parts: int = 1) -> list[Candidates]:
+    def _score(self, reason: str, model: Model | None, units: Array, parts: int = 1) -> list[CandidateBatch]:
         """Put candidates on their steps, score them together, and deal them into `parts` batches."""
         values = self._space.decode(units)
         rows = self._space.encode(values)
         scores = model.score(rows) if model else np.zeros(len(rows))
-        return [Candidates(reason, model, rows[i::parts], values[i::parts], scores[i::parts]) for i in range(parts)]
+        return [CandidateBatch(reason, model, rows[i::parts], values[i::parts], scores[i::parts]) for i in range(parts)]
 
-    def _best_unseen(self, batch: Candidates) -> int | None:
+    def _best_unseen(self, batch: CandidateBatch) -> int | None:
         """Candidates come in random order, so the first of several equals is a random one."""
         best = int(batch.scores.argmax())
         if batch.values[best].tobytes() not in self._seen:
@@ -258,6 +258,6 @@ class ModelBased(ABC):
         ranking = (-batch.scores).argsort(kind="stable").tolist()
         return next((i for i in ranking if batch.values[i].tobytes() not in self._seen), None)
 
-    def _stuck(self, batch: Candidates) -> bool:
+    def _stuck(self, batch: CandidateBatch) -> bool:
         """Whether the four top candidates have all been tried."""
         return all(values.tobytes() in self._seen for values in batch.values[batch.scores.argsort()[-4:]])
