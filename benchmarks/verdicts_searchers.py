@@ -25,23 +25,29 @@ def ask_and_tell(kind: Any, space: Space, loss: Loss, trials: int, seed: int) ->
         generator.tell(config, loss(config))
 
 
+def suggest(trial: Any, space: Space) -> Config:
+    """A config from a trial of Optuna's or Rustuna's."""
+    config: Config = {}
+    while missing := [p for p in space.active(config) if p.name not in config]:
+        for p in missing:
+            if isinstance(p, Choice) and p.ordered:
+                config[p.name] = p.choices[trial.suggest_int(p.name, 0, len(p.choices) - 1)]
+            elif isinstance(p, Choice):
+                config[p.name] = trial.suggest_categorical(p.name, list(p.choices))
+            else:
+                draw = trial.suggest_int if isinstance(p, Int) else trial.suggest_float
+                config[p.name] = draw(p.name, p.low, p.high, log=p.log, step=p.step)
+    return config
+
+
 def study(library: str, sampler: str, space: Space, loss: Loss, trials: int, seed: int, **options: Any) -> None:
     """Optuna, or Rustuna, which has the same interface."""
     module = __import__(library)
     logging.getLogger("optuna").setLevel(logging.CRITICAL)
     search = module.create_study(sampler=getattr(module.samplers, sampler)(seed=seed, **options))
     while True:
-        trial, config = search.ask(), {}
-        while missing := [p for p in space.active(config) if p.name not in config]:
-            for p in missing:
-                if isinstance(p, Choice) and p.ordered:
-                    config[p.name] = p.choices[trial.suggest_int(p.name, 0, len(p.choices) - 1)]
-                elif isinstance(p, Choice):
-                    config[p.name] = trial.suggest_categorical(p.name, list(p.choices))
-                else:
-                    suggest = trial.suggest_int if isinstance(p, Int) else trial.suggest_float
-                    config[p.name] = suggest(p.name, p.low, p.high, log=p.log, step=p.step)
-        value = loss(config)
+        trial = search.ask()
+        value = loss(suggest(trial, space))
         if math.isnan(value):
             search.tell(trial.number, state=module.trial.TrialState.FAIL)
         else:
