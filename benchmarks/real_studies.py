@@ -78,7 +78,10 @@ class _Search:
         self.trials: list[Trial] = []
         self.enqueued: list[Config] = []
         self.study = optuna.create_study(
-            study_name=str(seed), directions=["minimize"] * (1 + self.several), sampler=_sampler(kind, seed), pruner=_pruner(kind)
+            study_name=str(seed),
+            directions=["minimize"] * (1 + self.several),
+            sampler=_sampler(kind, seed),
+            pruner=_pruner(kind),
         )
 
     def loss(self, config: Config) -> float:

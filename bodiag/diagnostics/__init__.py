@@ -1,8 +1,13 @@
 """From a run to verdicts, findings and advice."""
 
-from bodiag.diagnostics.diagnosis import diagnose
-from bodiag.diagnostics.encoding import EncodedRun
-from bodiag.diagnostics.results import Advice, Best, Criterion, Diagnosis, Finding, Settled, Verdict, Verification
+from bodiag.diagnostics.diagnosis import Diagnosis
+from bodiag.diagnostics.forecast import Forecast
+from bodiag.diagnostics.holdout import Holdout
+from bodiag.diagnostics.judging import diagnose
+from bodiag.diagnostics.luck import Noise
+from bodiag.diagnostics.pareto import Front
+from bodiag.diagnostics.pruning import PruningAudit
+from bodiag.diagnostics.results import Advice, Best, Criterion, Finding, Settled, Verdict, Verification
 from bodiag.diagnostics.suggesting import suggestions
 from bodiag.diagnostics.swarm import diversity
 from bodiag.diagnostics.verification import verify
@@ -12,8 +17,12 @@ __all__ = [
     "Best",
     "Criterion",
     "Diagnosis",
-    "EncodedRun",
     "Finding",
+    "Forecast",
+    "Front",
+    "Holdout",
+    "Noise",
+    "PruningAudit",
     "Settled",
     "Verdict",
     "Verification",

@@ -3,65 +3,91 @@
 import numpy as np
 
 from bodiag import text
+from bodiag.diagnostics import thresholds
 from bodiag.diagnostics.analysis import Analysis
-from bodiag.diagnostics.convergence import MIN_TO_DENY
+from bodiag.diagnostics.forecast import Forecast, forecast_gain
+from bodiag.diagnostics.pareto import Front
 from bodiag.diagnostics.results import Action, Advice, Finding, Verdict
 
-CHANGE = 0.2  # of the tolerance: a smaller gain in the best value counts as no change
-PATIENCE = 0.3  # of the run: this long without a change, more of the same is unlikely to help
-PER_PARAMETER = 5  # trials, below which a pause in progress means little
+CHANGE = 0.2  # of the margin: a smaller gain in the best value counts as no change
 
 
 def last_change(analysis: Analysis) -> int:
     """The first row whose loss is as good as the best, give or take a trifle."""
-    return int(np.argmax(analysis.losses <= analysis.lowest + CHANGE * analysis.tolerance))
+    return int(np.argmax(analysis.losses <= analysis.lowest + 2 * CHANGE * analysis.margin))
 
 
-def advise(analysis: Analysis, converges: Verdict, correct: Verdict, findings: tuple[Finding, ...]) -> Advice:
-    """What to do next, and since which trial the best value has not changed."""
+def advise(
+    analysis: Analysis,
+    converges: Verdict,
+    correct: Verdict,
+    findings: tuple[Finding, ...],
+    forecast: Forecast | None,
+    front: Front | None,
+) -> Advice:
+    """What to do next, given the rest of the diagnosis, and since which trial the best value has not changed."""
     if analysis.flat:
         return Advice("restart", "No configuration has made any difference. Find out why before you spend more trials.")
+    if analysis.only_noise:
+        return Advice(
+            "stop", "More trials would only find luckier noise. Make the results depend on the parameters first."
+        )
     if analysis.order in ("grid", "manual", "unknown"):
-        reason = "Take the best trial. To look for a better one, let an optimiser search around it."
-        return Advice("stop", reason)
-    row = last_change(analysis)
-    since, idle = int(analysis.run.numbers[row]), len(analysis.run) - 1 - row
-    recent = idle < max(PATIENCE * len(analysis.run), 15)
-    progress = f"The last clear gain came at trial {since}" + ("." if recent else f", {text.count(idle, 'trial')} ago.")
+        return Advice("stop", "Take the best trial. To look for a better one, let an optimiser search around it.")
+    since = int(analysis.run.numbers[last_change(analysis)])
     if correct.answer == "no":
         change = "Make the change that the first finding names" if findings else "Use a longer warm-up"
-        return Advice("restart", f"More of the same will not help. {change}, and start again. {progress}", since)
-    action, reason = _settled(analysis, correct, recent) if analysis.converged else _unsettled(analysis, converges)
-    return Advice(action, f"{reason} {progress}", since)
+        return Advice("restart", f"More of the same will not help. {change}, and start again.", since)
+    action, reason = _by_front(front) if front else _by_forecast(analysis, correct, findings, forecast)
+    if converges.answer == "no" and "iteration" not in analysis.run.notes and not analysis.encoded.warmup.all():
+        share = 1 - 0.05 ** (1 / len(analysis.encoded.proposals))
+        reason += (
+            f" As a random search, it has reached the best {text.number(100 * share, 2)}% of its space with 95% "
+            "certainty. If it was meant to learn, check that it is told its results."
+        )
+    return Advice(action, reason, since)
 
 
-def _settled(analysis: Analysis, correct: Verdict, recent: bool) -> tuple[Action, str]:
-    if correct.answer == "yes":
+def _by_front(front: Front) -> tuple[Action, str]:
+    gained = f"The second half of the run added {front.recent_gain:.1%} of the front's hypervolume"
+    if front.recent_gain < thresholds.FRONT_GAIN and front.counts[-1] >= thresholds.MIN_TO_DENY_SEVERAL:
+        return "stop", f"{gained}. Pick a trial from the front."
+    return "go on", f"{gained}, and it may grow further."
+
+
+def _by_forecast(
+    analysis: Analysis, correct: Verdict, findings: tuple[Finding, ...], forecast: Forecast | None
+) -> tuple[Action, str]:
+    if analysis.optimum is not None and abs(analysis.lowest - analysis.optimum) <= analysis.tolerance:
         return "stop", "It is as close to the optimum as matters."
-    if correct.answer == "doubtful":
-        return "go on", "Spend the next trials on the branches in doubt."
-    if recent:
-        return "go on", "It may still be improving."
-    if analysis.optimum is not None and analysis.reached > analysis.optimum:
-        return "go on", "It is short of the optimum: search more finely where it settled."
-    size = sum(
-        analysis.encoded.axes[j].varies for j in np.flatnonzero(~np.isnan(analysis.encoded.unit[analysis.centre]))
-    )
-    if len(analysis.run) < PER_PARAMETER * size:
-        return "go on", f"{text.count(len(analysis.run), 'trial')} are few for {size} parameters."
-    return "stop", "More of the same is unlikely to help."
+    if any(finding.code == "overtuned" for finding in findings):
+        return "stop", "Further tuning has been making the test score worse."
+    if not analysis.gap > 0 and analysis.encoded.comparable.sum() >= thresholds.MIN_TO_STOP:
+        return "stop", "Most trials tie with the best, so tuning has little left to gain."
+    if forecast is None or len(analysis.encoded.proposals) < thresholds.MIN_TO_STOP:
+        return "go on", f"Run at least {thresholds.MIN_TO_DENY} trials to the end, then judge again."
+    more = f"{forecast.trials:,} more trials"
+    if analysis.optimum is not None and analysis.lowest > analysis.optimum:
+        return "go on", f"It is {text.number(analysis.lowest - analysis.optimum, 2)} short of the optimum."
+    if not _has_stopped_gaining(analysis):
+        doubt = " Spend some where the verdict has its doubts." * (correct.answer == "doubtful")
+        return "go on", f"{more} could still gain up to {text.number(forecast.high, 2)}.{doubt}"
+    size = "within the noise" if forecast.high <= 2 * (analysis.noise or 0) else "little beside what it has gained"
+    doubt = " To settle the doubt, try the suggestions instead." * (correct.answer == "doubtful")
+    return "stop", f"{more} would very likely gain under {text.number(forecast.high, 2)}, which is {size}.{doubt}"
 
 
-def _unsettled(analysis: Analysis, converges: Verdict) -> tuple[Action, str]:
-    run = analysis.run
-    if analysis.optimum is not None and analysis.lowest - analysis.optimum <= analysis.tolerance:
-        return "stop", "Its best trial is within tolerance of the optimum, though it did not converge there."
-    if converges.answer == "undecided":
-        return "go on", f"Run at least {MIN_TO_DENY} different configurations, then judge again."
-    if run.generator == "random" or analysis.order == "random":
-        return "restart", "An optimiser that learns from its results would use the trials better."
-    if "iteration" in run.notes:
-        return "go on", "The swarm is still spread out. It needs more iterations, or fewer restarts, to gather."
-    if len(run) <= 2 * MIN_TO_DENY or analysis.encoded.warmup.mean() > 0.5:
-        return "go on", "The optimiser may not have had enough trials to learn from."
-    return "restart", "Use an optimiser that learns from results; if this is one, check that it receives them."
+def _has_stopped_gaining(analysis: Analysis) -> bool:
+    """Whether the forecast is immaterial now, or was at a recent look and has not risen far since.
+
+    So the advice does not flicker while the forecast hovers about the line.
+    """
+    line, count = thresholds.IMMATERIAL * analysis.gap + (analysis.noise or 0), len(analysis.run)
+    step = max(count // 20, 2)
+    for look in range(count, max(count * 2 // 3, thresholds.MIN_TO_STOP - 1), -step):
+        forecast = forecast_gain(analysis, look)
+        if forecast is None or forecast.high > thresholds.RESUME * line:
+            return False
+        if forecast.high <= line:
+            return True
+    return False

@@ -4,10 +4,11 @@ import math
 
 import numpy as np
 
+from bodiag.diagnostics import thresholds
 from bodiag.diagnostics.analysis import Analysis, BranchTrials
 from bodiag.diagnostics.basins import chance_below
-from bodiag.diagnostics.stats import Mask, quantile
-from bodiag.space import Array
+from bodiag.diagnostics.stats import quantile
+from bodiag.space import Array, Mask
 
 FEW = 3  # losses that are too few to show a branch's spread
 MODELLED = 40  # trials of a branch that the basin models are fitted to
@@ -21,7 +22,8 @@ def other_branches(analysis: Analysis) -> list[tuple[BranchTrials, float]]:
     others = [branch for branch in analysis.branches if branch is not analysis.main_branch]
     if not analysis.encoded.branches:
         others = [branch for branch in others if branch.rows.sum() < FEW]
-    return sorted(((branch, _chance(branch, analysis)) for branch in others), key=lambda pair: -pair[1])
+    chances = ((branch, _chance(branch, analysis) ** _power(branch, analysis)) for branch in others)
+    return sorted(chances, key=lambda pair: -pair[1])
 
 
 def untried(analysis: Analysis) -> list[str]:
@@ -30,6 +32,13 @@ def untried(analysis: Analysis) -> list[str]:
     choices = getattr(space[name], "choices", ()) if space and name and name in space else ()
     tried = [branch.value for branch in analysis.branches]
     return [f"{name} = {choice}" for choice in choices if choice not in tried]
+
+
+def _power(branch: BranchTrials, analysis: Analysis) -> float:
+    """What the run learned about the parameters that a branch shares with the main one holds for both."""
+    main = analysis.main_branch
+    shared = (branch.columns & main.columns).sum() / max(branch.parameters, 1) if main else 0
+    return float(1 + (thresholds.SHARED_BRANCH - 1) * shared)
 
 
 def _chance(branch: BranchTrials, analysis: Analysis) -> float:
@@ -45,7 +54,7 @@ def _chance(branch: BranchTrials, analysis: Analysis) -> float:
     if len(rows) < FEW or not points.size or not np.isfinite(analysis.reached):
         return missed
     heights = (
-        np.minimum(analysis.losses[rows] - analysis.reached + analysis.tolerance, 1e6 * analysis.gap) / analysis.gap
+        np.minimum(analysis.losses[rows] - analysis.reached + 2 * analysis.margin, 1e6 * analysis.gap) / analysis.gap
     )
     return math.sqrt(missed * chance_below(points, heights))
 

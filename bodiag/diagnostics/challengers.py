@@ -5,14 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bodiag.diagnostics.analysis import TOLERANCE, Analysis
-from bodiag.diagnostics.conditions import MAX_BRANCHES
+from bodiag.diagnostics.analysis import Analysis
 from bodiag.diagnostics.crowding import distances
-from bodiag.diagnostics.stats import Mask
-from bodiag.space import Array, Config, Space
+from bodiag.models.gaussian_process import GaussianProcess, Prior
+from bodiag.space import Array, Config, Mask, Space
+from bodiag.structure.conditions import MAX_LEVELS
 
 CANDIDATES = 400
-MEMORY = 80  # trials per model
+MEMORY = 60  # trials per model
+CLEAR_WIN = 0.05  # of the gap
+_PRIOR = Prior(length=(0.28, 0.4), signal=(0.4, 0.5), noise=(0.015, 1.0))  # a branch has too few trials to say much
 
 
 class _Proposal(NamedTuple):
@@ -22,7 +24,7 @@ class _Proposal(NamedTuple):
 
 
 @dataclass
-class _Field:
+class _Region:
     """One branch, or all the space outside the settled region, with its trials."""
 
     choice: float | None  # the branching choice's place on its axis
@@ -32,7 +34,13 @@ class _Field:
 
 
 class ChallengerSearch:
-    """Ask and tell. Each branch has a Gaussian process, and the point likeliest to win clearly is tried next."""
+    """Ask and tell. Each branch has a Gaussian process, and the point likeliest to win clearly is tried next.
+
+    Args:
+        analysis: The run to challenge.
+        space: Where to look.
+        seed: For the candidates that it draws.
+    """
 
     def __init__(self, analysis: Analysis, space: Space, seed: int) -> None:
         run, encoded = analysis.run, analysis.encoded
@@ -41,19 +49,35 @@ class ChallengerSearch:
         centre = run.config(analysis.centre)
         self.centre = self._encode([centre] if self._fits(centre) else [])
         column = space.index.get(encoded.branch or "") if encoded.branches and len(self.centre) else None
-        self.column = column if column is not None and 1 < space.levels[column] <= MAX_BRANCHES else None
+        self.column = column if column is not None and 1 < space.levels[column] <= MAX_LEVELS else None
 
-        usable = np.flatnonzero(encoded.comparable | run.failed)
+        self.run = run
+        usable = np.flatnonzero(encoded.comparable | run.failed | ~run.feasible)
         best = usable[np.argsort(analysis.losses[usable], kind="stable")[:MEMORY]]
         rows = [row for row in np.union1d(best, np.intersect1d(usable, encoded.sample)) if self._fits(run.config(row))]
-        self.fields = self._split(self._encode([run.config(row) for row in rows]), self._height(analysis.losses[rows]))
+        self.regions = self._split(self._encode([run.config(row) for row in rows]), self._height(analysis.losses[rows]))
 
     def ask(self) -> Config | None:
         """The next configuration to try, or None once there is none left outside the settled region."""
-        for part in self.fields:
+        while (config := self._next()) is not None and (row := self._row_of(config)) is not None:
+            self.tell(None if np.isnan(loss := self.run.losses[row]) else loss)  # a trial that the models had left out
+        return config
+
+    def _row_of(self, config: Config) -> int | None:
+        """A row of the run that has this configuration."""
+        rows = np.arange(len(self.run))
+        for column in self.run.columns:
+            if column.name in config:
+                value = config[column.name]
+                codes = [value] if column.labels is None else [i for i, v in enumerate(column.labels) if v == value]
+                rows = rows[np.isin(column.data[rows], codes)]
+        return next((row for row in rows[:20].tolist() if self.run.config(row) == config), None)
+
+    def _next(self) -> Config | None:
+        for part in self.regions:
             part.proposal = part.proposal or self._propose(part)
-        offers = [(part, part.proposal) for part in self.fields if part.proposal]
-        self.fields = [part for part, _ in offers]
+        offers = [(part, part.proposal) for part in self.regions if part.proposal]
+        self.regions = [part for part, _ in offers]
         if not offers:
             return None
         self.asked = min(offers, key=lambda offer: offer[1].shortfall)
@@ -66,14 +90,14 @@ class ChallengerSearch:
         part.points, part.heights = np.vstack([part.points, point]), np.append(part.heights, height)
         part.proposal = None
 
-    def _split(self, points: Array, heights: Array) -> list[_Field]:
-        """A field for each branch but the settled one, tried or not; without branches, one for everything."""
+    def _split(self, points: Array, heights: Array) -> list[_Region]:
+        """A region for each branch but the settled one, tried or not; without branches, one for everything."""
         if (column := self.column) is None:
-            return [_Field(None, points, heights)]
-        probes = np.tile(np.linspace(0, 1, 20 * MAX_BRANCHES)[:, None], len(self.space))
+            return [_Region(None, points, heights)]
+        probes = np.tile(np.linspace(0, 1, 20 * MAX_LEVELS)[:, None], len(self.space))
         places = np.unique(self.space.snap(probes)[:, column])
         places = places[~np.isclose(places, self.centre[0, column])]
-        return [_Field(place, points[rows := np.isclose(points[:, column], place)], heights[rows]) for place in places]
+        return [_Region(place, points[rows := np.isclose(points[:, column], place)], heights[rows]) for place in places]
 
     def _fits(self, config: Config) -> bool:
         return all(p.name in config and config[p.name] in p for p in self.space.active(config))
@@ -87,18 +111,22 @@ class ChallengerSearch:
         heights = np.clip(losses - self.base, -50 * self.gap, 5 * self.gap) / self.gap
         return np.asarray(np.arcsinh(np.nan_to_num(heights, nan=2)))
 
-    def _propose(self, part: _Field) -> _Proposal | None:
+    def _propose(self, part: _Region) -> _Proposal | None:
         keep = np.argsort(part.heights, kind="stable")
         if len(keep) > MEMORY:  # most of the best, and some of the rest
             keep = keep[np.unique((np.linspace(0, 1, MEMORY) ** 2 * (len(keep) - 1)).astype(int))]
         if not len(pool := self._candidates(part, part.points[keep])):
             return None
-        mean, spread = _forecast(part.points[keep], part.heights[keep], pool, self.space.categorical)
-        shortfalls = (mean + TOLERANCE) / spread
+        mean, spread = np.zeros(len(pool)), np.ones(len(pool))
+        if len(keep):
+            used = ~np.isnan(pool).all(axis=0) & (np.arange(len(self.space)) != self.column)
+            known = part.points[keep][:, used], part.heights[keep], self.space.categorical[used]
+            mean, spread = GaussianProcess.fit(*known, prior=_PRIOR).predict(pool[:, used])
+        shortfalls = (mean + CLEAR_WIN) / spread
         pick = shortfalls.argmin()
         return _Proposal(pool[pick], float(mean[pick]), float(shortfalls[pick]))
 
-    def _candidates(self, part: _Field, ranked: Array) -> Array:
+    def _candidates(self, part: _Region, ranked: Array) -> Array:
         """Untried points outside the settled region: half anywhere, half near the best trials out there."""
         space, rng = self.space, self.rng
         pool = rng.random((CANDIDATES, len(space)))
@@ -109,32 +137,10 @@ class ChallengerSearch:
         if self.column is not None:
             pool[:, self.column] = part.choice
         pool = space.snap(pool)
-        fresh = distances(pool, part.points, space.categorical).min(axis=1, initial=1) > 0
+        fresh = distances(pool, part.points, space.categorical).min(axis=1, initial=2) > 1
         return np.asarray(pool[fresh & self._outside(pool)])
 
     def _outside(self, points: Array) -> Mask:
         if self.column is not None or not len(self.centre):
             return np.ones(len(points), dtype=bool)
         return np.asarray(distances(points, self.centre, self.space.categorical)[:, 0] > self.radius)
-
-
-def _forecast(points: Array, heights: Array, pool: Array, categorical: Mask) -> tuple[Array, Array]:
-    """A Gaussian process's mean and standard deviation on `pool`, with a Matérn 5/2 kernel of fixed length."""
-    if not len(points):
-        return np.zeros(len(pool)), np.ones(len(pool))
-    used = ~np.isnan(pool).all(axis=0)
-    points, pool, categorical = points[:, used], pool[:, used], categorical[used]
-    length = 0.3 * max(int(used.sum()) - 1, 1) ** 0.5
-
-    def kernel(first: Array) -> Array:
-        steps = np.nan_to_num(first, nan=0.5)[:, None] - np.nan_to_num(points, nan=0.5)
-        steps[..., categorical] = 0.5 * (steps[..., categorical] != 0)
-        r = np.sqrt(5 * (steps**2).sum(axis=2)) / length
-        return np.asarray((1 + r + r**2 / 3) * np.exp(-r))
-
-    inverse = np.linalg.inv(kernel(points) + 1e-3 * np.eye(len(points)))
-    level = inverse.sum(axis=0) @ heights / inverse.sum()
-    weights, cross = inverse @ (heights - level), kernel(pool)
-    variance = ((heights - level) @ weights + 2 * 0.3**2) / (len(points) + 2)  # with two trials' worth of prior
-    left = np.maximum(1 - ((cross @ inverse) * cross).sum(axis=1), 1e-9)
-    return level + cross @ weights, np.sqrt(variance * left)

@@ -3,27 +3,45 @@
 import numpy as np
 
 from bodiag import text
-from bodiag.diagnostics import branch_coverage, faults
+from bodiag.diagnostics import branch_coverage, criteria, thresholds
 from bodiag.diagnostics.analysis import Analysis, BranchTrials
-from bodiag.diagnostics.results import Answer, Criterion, Verdict
+from bodiag.diagnostics.results import Criterion, Ruling, Tests, Verdict
+from bodiag.diagnostics.tools import is_built_in
 from bodiag.space import Config, is_number
-
-NEAR_MISS = 3  # tolerances; further from the optimum than this, a run needs other signs of being in its region
-BEYOND = 5  # tolerances; a run that beats the optimum by more than this was given a wrong one
-Ruling = tuple[Answer, str]
 
 
 def judge_correctness(analysis: Analysis) -> Verdict:
     """The answer to the second question."""
     if not analysis.converged:
         return Verdict("undecided", _unsettled(analysis))
-    made = (faults.failures, faults.payoff, faults.better_seen, faults.shortfall)
-    tests = {test.chart: test for make in made if (test := make(analysis))}
-    if not _at_optimum(analysis) and (test := faults.coverage(analysis)):
-        tests[test.chart] = test
+    if analysis.only_noise:
+        return Verdict("undecided", "Its results do not depend on its parameters, so no place is better than another.")
+    several = bool(analysis.run.other_objectives)
+    wanted = [criteria.failures, criteria.direction]
+    if not several:  # one objective alone would blame a trade-off
+        wanted += [criteria.pruning, criteria.payoff, criteria.better_seen, criteria.shortfall]
+        wanted += [criteria.coverage] * (not _at_optimum(analysis))
+    tests = {test.chart: test for make in wanted if (test := make(analysis))}
     rejected = {key: test for key, test in tests.items() if test.rejected}
-    ruling = _self_evident(analysis, rejected) or _against_target(analysis, tests) or _by_history(analysis, rejected)
+    ruling = _self_evident(analysis, rejected) or _against_target(analysis, tests)
+    ruling = ruling or (_on_front(analysis) if several else _by_history(analysis, rejected))
     return Verdict(*ruling, tuple(tests.values()))
+
+
+def is_backwards(analysis: Analysis, rejected: Tests) -> bool:
+    """Whether the `rejected` criteria show a search that seeks out the worse results."""
+    shuns = analysis.encoded.following > thresholds.SHUNS and not is_built_in(analysis.run)
+    return "direction" in rejected or "pruning" in rejected or ("payoff" in rejected and shuns)
+
+
+def _on_front(analysis: Analysis) -> Ruling:
+    if analysis.optimum is not None and abs(analysis.lowest - analysis.optimum) <= analysis.tolerance:
+        best, optimum = analysis.show(analysis.lowest), analysis.show(analysis.optimum)
+        return "yes", f"Its Pareto front reaches {best} in {analysis.run.objective}, within tolerance of {optimum}."
+    return "plausible", (
+        "It is judged by its Pareto front, since a trial may give up one objective for another, and nothing in its "
+        "history speaks against that front. History alone cannot prove it."
+    )
 
 
 def _at_optimum(analysis: Analysis) -> bool:
@@ -40,18 +58,16 @@ def _unsettled(analysis: Analysis) -> str:
     return f"{reason}. Its best trial, {best}, {near} tolerance of the optimum, {optimum}."
 
 
-def _self_evident(analysis: Analysis, rejected: dict[str, Criterion]) -> Ruling | None:
+def _self_evident(analysis: Analysis, rejected: Tests) -> Ruling | None:
     """Faults that the history shows by itself."""
     place, show = analysis.place, analysis.show
     if "failures" in rejected:
         return "no", f"It settled where trials fail: {rejected['failures'].statistic:.0%} of the late ones did."
-    if "payoff" in rejected and faults.backwards(analysis):
-        return (
-            "no",
-            f"It moves toward worse values, and settled {place}. Its direction may be wrong, or its objective changed.",
-        )
-    if "better-seen" in rejected and not _at_optimum(analysis):
-        branch = faults.dropped_branch(analysis)
+    if is_backwards(analysis, rejected):
+        how = "moves toward worse values" if set(rejected) & {"direction", "payoff"} else "prunes its better trials"
+        return "no", f"It {how}, and settled {place}. Its direction may be wrong, or its objective changed."
+    if "better-seen" in rejected and criteria.ignores_better(analysis) and not _at_optimum(analysis):
+        branch = criteria.dropped_branch(analysis)
         where = f"with {text.value(branch.value)}" if branch else "elsewhere"
         seen = f"although it had seen {show(analysis.lowest)} {where}"
         return "no", f"It settled {place}, where its best is {show(analysis.reached)}, {seen}."
@@ -80,7 +96,7 @@ def _missed_branch(analysis: Analysis) -> str | None:
     )
 
 
-def _against_target(analysis: Analysis, tests: dict[str, Criterion]) -> Ruling | None:
+def _against_target(analysis: Analysis, tests: Tests) -> Ruling | None:
     """What a known optimum, or a best known value, adds. The second can only ever say no."""
     if (test := tests.get("shortfall")) is None:
         return None
@@ -96,7 +112,7 @@ def _against_target(analysis: Analysis, tests: dict[str, Criterion]) -> Ruling |
         return None
     if test.rejected:
         return "plausible", f"{reached}: a near miss of {target}, that more trials may close."
-    if -test.statistic > BEYOND * analysis.tolerance:
+    if -test.statistic > max(thresholds.BEYOND * analysis.gap, 5 * analysis.tolerance):
         return "plausible", f"{reached}, which is far better than {target}. Check that value and its sign."
     return "yes", f"{reached}, within tolerance of {target}."
 
@@ -113,14 +129,20 @@ def _near_miss(analysis: Analysis, test: Criterion) -> bool:
     earlier = analysis.losses[: encoded.late[0]][(analysis.inside & encoded.comparable)[: encoded.late[0]]]
     if len(earlier) and earlier.min() - analysis.reached >= test.statistic:
         return True
-    return not encoded.branches and test.statistic <= NEAR_MISS * analysis.tolerance
+    return not encoded.branches and test.statistic <= max(thresholds.NEAR_MISS * analysis.gap, 3 * analysis.tolerance)
 
 
-def _by_history(analysis: Analysis, rejected: dict[str, Criterion]) -> Ruling:
+def _by_history(analysis: Analysis, rejected: Tests) -> Ruling:
     if not np.isfinite(analysis.reached):
         return "undecided", f"It gathers {analysis.place}, but no trial there has completed at the highest budget."
     if analysis.flat:
         return "undecided", "Every trial has the same value, so no place is better than another."
+    if "better-seen" in rejected and "coverage" not in rejected:
+        seen = f"trial {analysis.best.trial} reached {analysis.show(analysis.lowest)} elsewhere"
+        return "doubtful", (
+            f"It settled {analysis.place}, where its best is {analysis.show(analysis.reached)}, but {seen}, and few "
+            "trials have looked around that one."
+        )
     if "coverage" not in rejected:
         return "plausible", (
             f"It settled {analysis.place}, among its best trials, and nothing in its history speaks against that. "

@@ -5,12 +5,14 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from bodiag.diagnostics.stats import Mask, Rows, ranks
-from bodiag.space import Array
+from bodiag.diagnostics.stats import ranks
+from bodiag.space import Array, Mask
+from bodiag.trials import Rows
 
 Distances = NDArray[np.int32]
 SAMPLE = 300  # trials that the pairwise tests look at
 WHOLE = 3 * 2**16  # the length of an axis. Whole numbers add up alike in any order of columns.
+_KERNEL = np.exp(-0.5 * (np.subtract.outer(*[np.linspace(0, 1, 65)] * 2) / 0.12) ** 2)  # between bins of an axis
 
 
 def sample_of(rows: Rows, most: int = SAMPLE) -> Rows:
@@ -49,15 +51,31 @@ def _whole(unit: Array, inactive: Mask) -> Distances:
     return np.rint(np.where(inactive, 0, unit) * WHOLE).astype(np.int32)
 
 
-def reach(pairs: Distances, share: float) -> Array:
-    """Each trial's mean distance to the nearest `share` of the trials."""
-    count = min(max(2, round(share * len(pairs))), len(pairs) - 1)
-    return np.asarray(np.partition(pairs, count, axis=1)[:, : count + 1].sum(axis=1) / max(count, 1))
-
-
 def crowding(pairs: Distances) -> Array:
-    """Each trial's rank by how close its neighbours are: near 0 for the loneliest, near 1 for the most crowded."""
-    return ranks(-reach(pairs, 0.3)) if len(pairs) else np.zeros(0)
+    """Each trial's rank by its mean distance to the nearest 30% of the others: near 1 for the most crowded."""
+    if not len(pairs):
+        return np.zeros(0)
+    count = min(max(2, round(0.3 * len(pairs))), len(pairs) - 1)
+    return ranks(-np.partition(pairs, count, axis=1)[:, : count + 1].sum(axis=1))
+
+
+def popularity(points: Array, categorical: Mask) -> Array:
+    """How common each trial's values are: the sum over its parameters of the log density of the other trials there.
+
+    Unlike distances, this sees a search gather in one parameter while it keeps the others spread out.
+    """
+    total = np.zeros(len(points))
+    for column, category in zip(points.T, categorical.tolist(), strict=True):
+        active = ~np.isnan(column)
+        if category:
+            _, bins, counts = np.unique(column[active], return_inverse=True, return_counts=True)
+            others = (counts[bins] - 1) * len(counts)
+        else:
+            bins = np.rint(column[active] * (len(_KERNEL) - 1) + 1e-7).astype(np.intp)
+            others = ((_KERNEL @ np.bincount(bins, minlength=len(_KERNEL)) - 1) / _KERNEL.mean(axis=1))[bins]
+        logs = np.log(others + 3)
+        total[active] += logs - logs.sum() / max(len(logs), 1)
+    return total.round(9)
 
 
 def closeness(pairs: Distances) -> Array:

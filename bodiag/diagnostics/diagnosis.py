@@ -1,81 +1,106 @@
-"""From a run to its diagnosis."""
+"""The result of judging a run."""
 
-import dataclasses
-import math
+from __future__ import annotations
 
-from bodiag import text
-from bodiag.diagnostics.advice import advise
-from bodiag.diagnostics.analysis import Analysis, find_best
-from bodiag.diagnostics.convergence import judge_convergence, order_of
-from bodiag.diagnostics.correctness import judge_correctness
-from bodiag.diagnostics.encoding import EncodedRun, encode_run, infer_warmup, records_phases
-from bodiag.diagnostics.findings import find_all
-from bodiag.diagnostics.inferred import describe_inferred
-from bodiag.diagnostics.results import Advice, Diagnosis, Finding, Verdict
-from bodiag.errors import InputError
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from bodiag.diagnostics.analysis import Analysis
+from bodiag.diagnostics.encoding import EncodedRun
+from bodiag.diagnostics.forecast import Forecast
+from bodiag.diagnostics.holdout import Holdout
+from bodiag.diagnostics.luck import Noise
+from bodiag.diagnostics.pareto import Front
+from bodiag.diagnostics.pruning import PruningAudit
+from bodiag.diagnostics.results import Advice, Best, Finding, Settled, Verdict, Verification, plain
 from bodiag.run import Run
-from bodiag.space import is_number
+
+if TYPE_CHECKING:
+    import plotly.graph_objects as go
 
 
-def diagnose(run: Run, optimum: float | None = None, *, best_known: float | None = None) -> Diagnosis:
-    """Judge whether a run converges, and whether it converges to the right place.
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Diagnosis:
+    """Does the run converge, and does it converge correctly? With the causes, and what to do next.
 
-    `optimum` is the best value possible, and defaults to the one that the run remembers. `best_known`, such as another
-    run's best, can show the run to be wrong but never right. Both have the sign of the run's own values.
+    Values keep the sign that they have in the run's source. A part is None where it does not apply, or where the run
+    is too short for it.
 
-    >>> import bodiag
-    >>> diagnose(bodiag.optimize("sphere", "random", trials=50)).converges.answer
-    'no'
+    Attributes:
+        run: The run that was judged.
+        converges: Whether its sampling gathers more than chance explains.
+        correct: Whether the place where it settled is the right one.
+        findings: What went wrong and what to change, the most important first.
+        advice: Whether to stop, go on or restart.
+        best: The best feasible trial. With several objectives, it is the best in `run.objective`.
+        settled: Where the late trials gather.
+        tolerance: Differences in value up to this are not material.
+        noise: The spread of results at one configuration, and what the best would score if it were run again.
+        forecast: What as many trials again would gain.
+        holdout: How the best trials so far did on a test score.
+        front: With several objectives, the Pareto front and its hypervolume over time.
+        pruning: With trials that were stopped early, what that saved and may have cost.
+        optimum: The best value possible, as it was given or as the run remembers it.
+        best_known: The best known value, as it was given.
+        verification: What `verify` found.
+        inferred: Sentences on what had to be guessed where the source is silent.
+        encoded: The trials in the unit cube, for charts.
+        analysis: The measurements behind the verdicts, for charts.
     """
-    if not isinstance(run, Run):
-        raise InputError(f"diagnose takes a Run, not a {type(run).__name__}. Read a file or a study with bodiag.load.")
-    optimum = run.optimum if optimum is None else optimum
-    targets = _as_loss(run, "optimum", optimum), _as_loss(run, "best known value", best_known)
-    encoded = encode_run(run)
-    best = find_best(run, encoded)
-    if best is None:
-        return _without_results(run, encoded, optimum, best_known)
-    order = order_of(run, encoded)
-    converges = judge_convergence(run, encoded, order)
-    converged = converges.answer == "yes"
-    if converged and not records_phases(run):
-        encoded = dataclasses.replace(encoded, warmup=infer_warmup(encoded))
-    analysis = Analysis(run, encoded, best, order, converged, *targets)
-    correct = judge_correctness(analysis)
-    findings = find_all(analysis, correct)
-    return Diagnosis(
-        run=run,
-        encoded=encoded,
-        best=best,
-        converges=converges,
-        correct=correct,
-        settled=analysis.settled,
-        findings=findings,
-        advice=advise(analysis, converges, correct, findings),
-        inferred=describe_inferred(run, encoded),
-        optimum=optimum,
-        best_known=best_known,
-        tolerance=analysis.tolerance if run.tolerance is None else run.tolerance,
-        analysis=analysis,
-    )
 
+    run: Run
+    converges: Verdict
+    correct: Verdict
+    findings: tuple[Finding, ...]
+    advice: Advice
+    best: Best | None = None
+    settled: Settled | None = None
+    tolerance: float | None = None
+    noise: Noise | None = None
+    forecast: Forecast | None = None
+    holdout: Holdout | None = None
+    front: Front | None = None
+    pruning: PruningAudit | None = None
+    optimum: float | None = None
+    best_known: float | None = None
+    verification: Verification | None = None
+    inferred: tuple[str, ...]
+    encoded: EncodedRun
+    analysis: Analysis | None = None
 
-def _as_loss(run: Run, name: str, value: float | None) -> float | None:
-    if value is not None and not (is_number(value) and math.isfinite(value)):
-        raise InputError(f"The {name} must be a finite number, not {value!r}.")
-    return None if value is None else run.sign * float(value)
+    def __repr__(self) -> str:
+        from bodiag import summary
 
+        return summary.as_text(self)
 
-def _without_results(run: Run, encoded: EncodedRun, optimum: float | None, best_known: float | None) -> Diagnosis:
-    reason = f"None of its {text.count(len(run), 'trial')} completed." if len(run) else "It has no trials yet."
-    advice, findings = Advice("go on", "Judge again once trials have completed."), []
-    if failed := int(run.failed.sum()):
-        error = f" The first error: {next(iter(run.errors.values()))[:200]}" if run.errors else ""
-        fix = "Call the objective by hand with one of the configurations, and mend what goes wrong."
-        findings = [Finding("all-failed", "No trial succeeded", f"{text.count(failed, 'trial')} failed.{error}", fix)]
-        advice = Advice("restart", fix)
-    converges, correct = Verdict("undecided", reason), Verdict("undecided", "There is no result to judge.")
-    inferred = describe_inferred(run, encoded)
-    return Diagnosis(
-        run, encoded, None, converges, correct, None, tuple(findings), advice, inferred, optimum, best_known
-    )
+    def _repr_html_(self) -> str:
+        from bodiag.report.diagnosis import diagnosis_fragment
+
+        return diagnosis_fragment(self)
+
+    def plot(self) -> go.Figure:
+        """A Plotly figure of the trials with the best so far and the forecast; with several objectives, the front."""
+        from bodiag.report.diagnosis import overview_charts
+
+        return overview_charts(self)[0].figure
+
+    def to_dict(self) -> dict[str, Any]:
+        """The diagnosis as plain JSON values, as `bodiag diagnose --json` prints it."""
+        run = self.run
+        counts = {"trials": len(run), "completed": run.completed.sum(), "failed": run.failed.sum()}
+        counts |= {"pruned": (run.states == "pruned").sum(), "infeasible": (~run.feasible).sum()}
+        parts = ("settled", "findings", "advice", "noise", "forecast", "holdout", "front", "pruning", "verification")
+        whole = {
+            **{name: getattr(run, name) for name in ("name", "direction", "objective", "objectives")},
+            **counts,
+            "parameters": run.parameters,
+            "best": self.best,
+            "best_metrics": run.best_metrics,
+            **{name: getattr(self, name) for name in ("optimum", "best_known", "tolerance")},
+            "converges": self.converges.to_dict(),
+            "correct": self.correct.to_dict(),
+            **{name: getattr(self, name) for name in parts},
+            "reading": run.reading,
+            "inferred": self.inferred,
+        }
+        return dict(plain(whole))

@@ -1,46 +1,98 @@
 """A run's trials as points in the unit cube, with everything that its source left unsaid inferred."""
 
+from collections import Counter
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
-from bodiag.diagnostics import conditions
-from bodiag.diagnostics.axes import Axis, read_axis
 from bodiag.diagnostics.crowding import Distances, crowding, distances, sample_of
-from bodiag.diagnostics.stats import Mask, Rows, ranks
+from bodiag.diagnostics.curves import CurveTable, censored_ranks, curve_table
+from bodiag.diagnostics.pareto import dominated_share
+from bodiag.diagnostics.stats import ranks
+from bodiag.diagnostics.tools import default_warmup
 from bodiag.run import Run
-from bodiag.space import Array
+from bodiag.space import Array, Mask
+from bodiag.structure.axes import Axis, read_axis
+from bodiag.structure.conditions import choices_of, parents_of
+from bodiag.structure.grids import config_numbers
+from bodiag.trials import Rows
 
 LATE = 0.3  # the share of the run that counts as late, and as early
+USUAL_WARMUP = 10
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class EncodedRun:
-    """Arrays have a row per trial of the run, and a column per parameter in the order of `run.columns`."""
+    """A run in the form that the diagnostics work on.
 
-    unit: Array  # each parameter on [0, 1] on its own scale; NaN where inactive
+    Attributes:
+        unit: A row for each trial and a column for each parameter, on [0, 1] on its own scale; NaN where inactive.
+        axes: How each column maps to [0, 1].
+        log: Which columns have a log scale.
+        categorical: Which columns hold categories.
+        parents: The column of each conditional parameter -> its parent's.
+        branch: The top-level choice that switches other parameters on, or else the category that matters most.
+        branches: Whether `branch` switches parameters on.
+        warmup: Which trials were drawn before any result could steer the search.
+        warmup_source: Whether `warmup` is "recorded", is the tool's "default", or is only "assumed".
+        comparable: Which trials are feasible and completed at the highest budget.
+        configs: A number for each trial, equal for equal configurations.
+        proposals: The rows that the optimiser chose: no waiting or enqueued trial, and no deliberate repeat.
+        early: The first 30% of `proposals`.
+        late: The last 30% of `proposals`.
+        sample: The proposals that the pairwise tests use. The fields below have a row for each.
+        pairs: The distances between them.
+        crowding: Their ranks by how near their neighbours are: 0 is the loneliest, and 1 the most crowded.
+        curves: Their learning curves, if the run has any.
+        loss_ranks: Their ranks by result, from 0 for the best to 1; NaN without one. Pruned trials are ranked by
+            their curves, and trials with several objectives by how many others dominate them.
+    """
+
+    unit: Array
     axes: tuple[Axis, ...]
-    log: Mask  # per column
-    categorical: Mask  # per column
-    parents: dict[int, int]  # the column of a conditional parameter -> its parent's
-    branch: str | None  # the top-level choice that switches other parameters on, or else the most telling choice
-    branches: bool  # whether `branch` switches parameters on
-
-    warmup: Mask  # recorded, or else inferred
-    comparable: Mask  # completed at the highest budget
-    configs: Rows | None  # where budgets or seeds repeat configurations: a number per row, equal for equal ones
-    proposals: Rows  # the rows that the optimiser chose: no repeat at another budget or seed, no waiting trial
+    log: Mask
+    categorical: Mask
+    parents: dict[int, int]
+    branch: str | None
+    branches: bool
+    warmup: Mask
+    warmup_source: Literal["recorded", "default", "assumed"]
+    comparable: Mask
+    configs: Rows
+    proposals: Rows
     early: Rows
     late: Rows
-
-    sample: Rows  # the proposals that the pairwise tests use. The arrays below have a row for each.
+    sample: Rows
     pairs: Distances
-    crowding: Array  # 0 is the loneliest trial, 1 the most crowded
-    loss_ranks: Array  # the loss's rank within its own budget: 0 is the best, 1 the worst, NaN if not completed
+    crowding: Array
+    curves: CurveTable | None
+    loss_ranks: Array
+
+    @property
+    def varies(self) -> Mask:
+        """Which columns change from trial to trial."""
+        return np.array([axis.varies for axis in self.axes], dtype=bool)
+
+    @cached_property
+    def following(self) -> float:
+        """The mean rank, among the results so far, of each proposal's nearest earlier trial.
+
+        It is near 0.5 if results do not guide the proposals, and low if the good ones do. An optimiser follows the
+        values that it is told, so noise in them does not raise this.
+        """
+        known = np.flatnonzero(~np.isnan(self.loss_ranks))
+        if len(known) <= USUAL_WARMUP:
+            return 0.5
+        scores, earlier = self.loss_ranks[known], np.tri(len(known), k=-1, dtype=bool)[USUAL_WARMUP:]
+        pairs = np.where(earlier, self.pairs[np.ix_(known[USUAL_WARMUP:], known)], np.iinfo(np.int32).max)
+        below = (1 + np.sign(scores[pairs.argmin(axis=1), None] - scores)) / 2
+        return float(((below * earlier).sum(axis=1) / earlier.sum(axis=1)).mean())
 
 
 def unit_cube(run: Run) -> tuple[tuple[Axis, ...], Array]:
-    """Each parameter's axis, and the trials on them."""
+    """The axis of each parameter of `run`, and its trials on them."""
     unit = np.empty((len(run), len(run.columns)), order="F")
     axes = []
     for j, column in enumerate(run.columns):
@@ -50,22 +102,25 @@ def unit_cube(run: Run) -> tuple[tuple[Axis, ...], Array]:
 
 
 def encode_run(run: Run) -> EncodedRun:
-    """Place a run's trials. Work on pairs of trials uses a sample, so that time grows only with the run's length."""
+    """Encode `run`. Work on pairs of trials uses a sample, so that time grows only with the run's length."""
     axes, unit = unit_cube(run)
     categorical = np.array([axis.categorical for axis in axes], dtype=bool)
-    configs = None if run.budgets is None and run.seeds is None else config_numbers(unit)
+    varies = np.array([axis.varies for axis in axes], dtype=bool)
+    configs = config_numbers(unit.T) if axes else np.zeros(len(run), dtype=np.intp)
     proposals = _proposals(run, unit, configs)
     sample = sample_of(proposals)
-    varies = np.array([axis.varies for axis in axes], dtype=bool)
     points = unit[sample][:, varies]
     pairs = distances(points, points, categorical[varies])
-    crowded = crowding(pairs)
+    curves = curve_table(run, sample, configs)
 
-    wider = sample_of(proposals, 1000)
-    choices = conditions.choices_of(unit[wider], axes)
-    parents = conditions.parents_of(run, unit[wider], choices)
-    top = conditions.top_choice(unit[wider], axes, choices, parents, _loss_ranks(run, wider))
+    wider = run.take(sample_of(np.flatnonzero(run.states != "waiting"), 1000))
+    parents = parents_of(wider)
+    top = _top_choice(wider, axes, parents)
     part = round(LATE * len(proposals))
+    recorded, default = bool((run.phases != "").any()), default_warmup(run)
+    warmup = run.phases == "warmup"
+    if not recorded and run.order == "search":
+        warmup[proposals[: default or USUAL_WARMUP]] = True
     return EncodedRun(
         unit=unit,
         axes=axes,
@@ -74,7 +129,8 @@ def encode_run(run: Run) -> EncodedRun:
         parents=parents,
         branch=None if top is None else axes[top].name,
         branches=top in parents.values(),
-        warmup=run.phases == "warmup" if records_phases(run) else np.zeros(len(run), dtype=bool),
+        warmup=warmup,
+        warmup_source="recorded" if recorded else "default" if default else "assumed",
         comparable=_comparable(run),
         configs=configs,
         proposals=proposals,
@@ -82,38 +138,35 @@ def encode_run(run: Run) -> EncodedRun:
         late=proposals[len(proposals) - part :],
         sample=sample,
         pairs=pairs,
-        crowding=crowded,
-        loss_ranks=_loss_ranks(run, sample),
+        crowding=crowding(pairs),
+        curves=curves,
+        loss_ranks=_loss_ranks(run.take(sample), curves),
     )
 
 
-def records_phases(run: Run) -> bool:
-    """Whether the source says which trials were warm-up."""
-    return bool((run.phases != "").any())
-
-
-def infer_warmup(encoded: EncodedRun) -> Mask:
-    """The trials before the step that best splits lonely trials from crowded ones, within the first half."""
-    count = len(encoded.sample)
-    before = np.arange(1, count // 2 + 1)
-    step = np.cumsum(0.5 - encoded.crowding)[: len(before)] / np.sqrt(before * (count - before))
-    return np.arange(len(encoded.unit)) <= encoded.sample[int(step.argmax())]
-
-
-def config_numbers(unit: Array) -> Rows:
-    """A number for each row, equal for equal rows."""
-    key = np.zeros(len(unit), dtype=np.uint64)
-    for column in unit.T:
-        key = (key ^ (np.nan_to_num(column, nan=-1) + 0.0).view(np.uint64)) * np.uint64(0x9E3779B97F4A7C15)
-        key ^= key >> np.uint64(29)
-    return np.unique(key, return_inverse=True)[1]
-
-
-def _proposals(run: Run, unit: Array, configs: Rows | None) -> Rows:
+def _proposals(run: Run, unit: Array, configs: Rows) -> Rows:
+    """A repeat is deliberate, unless the space is discrete: there an optimiser that has settled repeats itself."""
     rows = np.flatnonzero((run.states != "waiting") & ~np.isnan(unit).all(axis=1))
-    if configs is None:
+    if not run.enqueued[rows].all():  # some tools hand all their proposals to another through its queue
+        rows = rows[~run.enqueued[rows]]
+    if configs.max(initial=-1) + 1 == len(configs):
         return rows
-    return rows[np.sort(np.unique(configs[rows], return_index=True)[1])]
+    first = np.sort(np.unique(configs[rows], return_index=True)[1])
+    if run.budgets is not None or run.seeds is not None or not len(rows):
+        return rows[first]
+    if is_continuous(run, rows[first]):
+        return rows[first]
+    rows = rows[: first[-1] + 1]  # what follows the last new configuration runs earlier ones again
+    again = np.append(False, np.diff(configs[rows]) == 0)
+    return rows[~again] if again[first[:-1] + 1].sum() > len(first) / 2 else rows
+
+
+def is_continuous(run: Run, rows: Rows) -> bool:
+    """Whether some parameter is a real number that seldom has the same value twice in the trials in `rows`."""
+    some = sample_of(rows)
+    reals = (column.data[some] for column in run.columns if column.labels is None and not column.integer)
+    filled = (values[~np.isnan(values)] for values in reals)
+    return any(len(np.unique(values)) > max(len(values) / 2, 5) for values in filled)
 
 
 def _comparable(run: Run) -> Mask:
@@ -123,11 +176,30 @@ def _comparable(run: Run) -> Mask:
     return np.asarray(usable & (run.budgets == np.nanmax(run.budgets[usable])))
 
 
-def _loss_ranks(run: Run, rows: Rows) -> Array:
-    losses = run.losses[rows]
-    budgets = np.zeros(len(rows)) if run.budgets is None else np.nan_to_num(run.budgets[rows], nan=-1)
-    loss_ranks = np.full(len(rows), np.nan)
-    for budget in set(budgets.tolist()):
-        equals = (budgets == budget) & ~np.isnan(losses)
-        loss_ranks[equals] = ranks(losses[equals])
+def _loss_ranks(run: Run, curves: CurveTable | None = None) -> Array:
+    if curves is not None and curves.stopped.any() and not run.other_objectives:
+        scores, groups = censored_ranks(curves), np.zeros(len(run))
+    else:
+        scores = dominated_share(run) if run.other_objectives else run.losses
+        groups = np.zeros(len(run)) if run.budgets is None else np.nan_to_num(run.budgets, nan=-1)
+    loss_ranks = np.full(len(run), np.nan)
+    for group in set(groups.tolist()):
+        equals = (groups == group) & ~np.isnan(scores)
+        loss_ranks[equals] = ranks(scores[equals])
     return loss_ranks
+
+
+def _top_choice(run: Run, axes: tuple[Axis, ...], parents: dict[int, int]) -> int | None:
+    """The always-active choice with the most children; without one, the category that explains most of the loss."""
+    choices = choices_of(run)
+    always = [j for j in choices if not np.isnan(run.columns[j].data).any()]
+    children = Counter(parents.values())
+    if any(children[j] for j in always):
+        return max(always, key=children.__getitem__)
+    centred = np.nan_to_num(_loss_ranks(run) - 0.5)
+
+    def explained(j: int) -> float:
+        sums = np.bincount(choices[j], weights=centred)
+        return float((sums**2 / np.bincount(choices[j])).sum() - (len(sums) - 1) / 12)  # less what chance explains
+
+    return max((j for j in always if axes[j].categorical), key=explained, default=None)

@@ -1,23 +1,17 @@
-"""What a diagnosis holds. The page, the command and the report all show these records."""
-
-from __future__ import annotations
+"""The parts of a diagnosis. The page, the command and the report all show these records."""
 
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, is_dataclass
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import numpy as np
 
-from bodiag.run import Run
 from bodiag.space import Config
-
-if TYPE_CHECKING:
-    from bodiag.diagnostics.analysis import Analysis
-    from bodiag.diagnostics.encoding import EncodedRun
 
 Answer = Literal["yes", "plausible", "doubtful", "no", "undecided"]
 Action = Literal["stop", "go on", "restart"]
+Ruling = tuple[Answer, str]  # with its reason
 
 
 def plain(value: Any) -> Any:
@@ -39,53 +33,97 @@ class Record:
     """A result that can be written as JSON."""
 
     def to_dict(self) -> dict[str, Any]:
+        """Its fields as plain JSON values."""
         return dict(plain(self))
 
 
 @dataclass(frozen=True)
 class Best(Record):
-    """The best trial at the highest budget. Where seeds repeat a configuration, `value` is their mean."""
+    """The best feasible trial at the highest budget.
+
+    Attributes:
+        row: Its row in the run.
+        trial: Its number in the source.
+        value: Its value, in the user's sign. Where seeds repeat a configuration, it is their mean.
+        config: Its active parameters.
+    """
 
     row: int
-    trial: int  # its number in the source
-    value: float  # in the user's sign
+    trial: int
+    value: float
     config: Config
 
 
 @dataclass(frozen=True)
 class Criterion(Record):
-    """One test behind a verdict. It rejects its null hypothesis when the statistic exceeds the threshold."""
+    """One measurement behind a verdict: a calibrated test, or a score with a tuned threshold.
+
+    Attributes:
+        name: Its name in the manual.
+        question: What it asks, in plain words. A statistic above the threshold answers yes.
+        null: What is taken to hold unless the statistic exceeds the threshold.
+        measure: What the statistic is.
+        statistic: Its value for this run.
+        threshold: The value to exceed.
+        chart: The key of the chart that shows it.
+        calibrated: Whether the statistic has a known distribution under `null`, so that the threshold fixes an error
+            rate. Otherwise the threshold was tuned on labelled runs.
+        good_if_above: Whether exceeding the threshold is good news.
+    """
 
     name: str
+    question: str
     null: str
-    measure: str  # what the statistic is, in words
+    measure: str
     statistic: float
     threshold: float
-    chart: str  # the key of the chart that shows it
+    chart: str
+    calibrated: bool = False
+    good_if_above: bool = False
 
     @property
     def rejected(self) -> bool:
-        return self.statistic > self.threshold
+        """Whether the statistic exceeds the threshold."""
+        return bool(self.statistic > self.threshold)
 
     def to_dict(self) -> dict[str, Any]:
-        return super().to_dict() | {"rejected": bool(self.rejected)}
+        """Its fields, and `rejected`."""
+        return super().to_dict() | {"rejected": self.rejected}
+
+
+#: The criteria that count against a run, by their chart's key.
+Tests = Mapping[str, Criterion]
 
 
 @dataclass(frozen=True)
 class Verdict(Record):
-    """The answer to one of the two questions."""
+    """The answer to one of the two questions.
+
+    Attributes:
+        answer: "yes", "no" or "undecided"; to the second question also "plausible" or "doubtful".
+        reason: Why, in a sentence or two.
+        tests: The criteria that it rests on.
+    """
 
     answer: Answer
     reason: str
     tests: tuple[Criterion, ...] = ()
 
     def to_dict(self) -> dict[str, Any]:
+        """Its fields as plain JSON values."""
         return {"answer": self.answer, "reason": self.reason, "tests": [test.to_dict() for test in self.tests]}
 
 
 @dataclass(frozen=True)
 class Finding(Record):
-    """Something that went wrong, with its numbers and what to change."""
+    """Something that went wrong.
+
+    Attributes:
+        code: Its fixed name, such as "seed-reused".
+        title: A few words on what happened.
+        message: The evidence, with its numbers.
+        fix: What to change, in the words of the optimiser at hand where that is known.
+    """
 
     code: str
     title: str
@@ -95,81 +133,48 @@ class Finding(Record):
 
 @dataclass(frozen=True)
 class Advice(Record):
-    """What to do next."""
+    """What to do next.
+
+    Attributes:
+        action: "stop", "go on" or "restart".
+        reason: Why.
+        since: The number of the last trial that materially improved the best value.
+    """
 
     action: Action
     reason: str
-    since: int | None = None  # the number of the last trial that materially improved the best value
+    since: int | None = None
 
 
 @dataclass(frozen=True)
 class Settled(Record):
-    """Where the late trials gather."""
+    """Where the late trials gather.
 
-    label: str  # such as "classifier = libsvm_svc"
-    branch: Any  # the value of `EncodedRun.branch` there; None without one
-    share: float  # of the late trials
-    row: int  # the trial at its centre
+    Attributes:
+        label: The place in words, such as "classifier = libsvm_svc".
+        branch: The value of the branching choice there; None without one.
+        share: The share of the late trials that lie there.
+        row: The row of the trial at its centre.
+    """
+
+    label: str
+    branch: Any
+    share: float
+    row: int
 
 
 @dataclass(frozen=True)
 class Verification(Record):
-    """What `verify` found with its extra trials."""
+    """What `verify` found.
+
+    Attributes:
+        trials: How many extra trials it ran.
+        found: Whether one was materially better than the place where the run settled.
+        value: The value of the best extra trial; None if all failed.
+        config: That trial's configuration.
+    """
 
     trials: int
-    found: bool  # a materially better configuration outside the region where the run settled
-    value: float | None  # of the best extra trial
+    found: bool
+    value: float | None
     config: Config | None
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Diagnosis:
-    """Does the run converge, and does it converge correctly? With the causes and what to do next."""
-
-    run: Run
-    encoded: EncodedRun
-    best: Best | None
-    converges: Verdict
-    correct: Verdict
-    settled: Settled | None
-    findings: tuple[Finding, ...]
-    advice: Advice
-    inferred: tuple[str, ...]
-    optimum: float | None = None  # as used: the argument, or else the run's own
-    best_known: float | None = None
-    tolerance: float | None = None  # differences in value up to this are not material
-    verification: Verification | None = None
-    analysis: Analysis | None = None  # the measurements behind the verdicts; None if no trial completed
-
-    def __repr__(self) -> str:
-        return f"<Diagnosis of {self.run.name!r}: converges {self.converges.answer}, correct {self.correct.answer}>"
-
-    def to_dict(self) -> dict[str, Any]:
-        """Plain JSON values, in the sign that they have in the user's file."""
-        run = self.run
-        return dict(
-            plain(
-                {
-                    "name": run.name,
-                    "direction": run.direction,
-                    "objective": run.objective,
-                    "trials": len(run),
-                    "completed": run.completed.sum(),
-                    "failed": run.failed.sum(),
-                    "parameters": run.parameters,
-                    "best": self.best,
-                    "best_metrics": run.best_metrics,
-                    "optimum": self.optimum,
-                    "best_known": self.best_known,
-                    "tolerance": self.tolerance,
-                    "converges": self.converges.to_dict(),
-                    "correct": self.correct.to_dict(),
-                    "settled": self.settled,
-                    "findings": self.findings,
-                    "advice": self.advice,
-                    "verification": self.verification,
-                    "reading": run.reading,
-                    "inferred": self.inferred,
-                }
-            )
-        )

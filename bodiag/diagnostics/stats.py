@@ -8,9 +8,6 @@ from numpy.typing import NDArray
 
 from bodiag.space import Array
 
-Mask = NDArray[np.bool_]
-Rows = NDArray[np.intp]
-
 
 def ranks(values: NDArray[np.number]) -> Array:
     """Mid-ranks on (0, 1): the share of the values below each one, with ties counted as half."""
@@ -22,6 +19,11 @@ def quantile(values: NDArray[np.number], share: float = 0.5) -> float:
     """The value with this share of the others below it. Always one of the values, so huge ones cannot overflow."""
     index = int(share * (values.size - 1))
     return float(np.partition(values, index, axis=None)[index])
+
+
+def standardised(scores: Array) -> Array:
+    """The scores with a mean of 0 and, unless they are constant, a standard deviation of 1."""
+    return np.asarray((scores - scores.mean()) / (scores.std() or 1))
 
 
 def trend(scores: Array) -> float:
@@ -69,3 +71,9 @@ def share_below(first: Array, second: Array) -> float:
     ordered = np.sort(first)
     below = ordered.searchsorted(second) + ordered.searchsorted(second, side="right")
     return float(below.sum() / (2 * len(first) * len(second)))
+
+
+def rank_correlation(first: Array, second: Array) -> float:
+    """Spearman's correlation of two equally long arrays; 0 if either is constant."""
+    a, b = ranks(first) - 0.5, ranks(second) - 0.5
+    return float(a @ b / (math.sqrt((a @ a) * (b @ b)) or 1))

@@ -1,58 +1,55 @@
 """Configurations worth trying next, for a run whose objective is not at hand."""
 
-import numpy as np
+import warnings
+from typing import Any
 
-from bodiag.columns import Column
+from bodiag.diagnostics.analysis import Analysis
 from bodiag.diagnostics.challengers import ChallengerSearch
-from bodiag.diagnostics.diagnosis import diagnose
-from bodiag.diagnostics.encoding import EncodedRun
-from bodiag.diagnostics.results import Diagnosis
-from bodiag.diagnostics.stats import Mask
+from bodiag.diagnostics.diagnosis import Diagnosis
+from bodiag.diagnostics.judging import diagnose
 from bodiag.errors import whole_number
-from bodiag.run import Run
-from bodiag.space import Choice, Config, Float, Int, Parameter, Space
+from bodiag.space import Config, Float, Int, Space
+from bodiag.structure.axes import read_axis
+from bodiag.structure.spaces import infer_space
 
 MAX_TRIALS = 1000
+NOTHING_LEFT = "There is nothing to suggest: no trial completed, nothing varies, or every configuration has been tried."
 
 
-def suggestions(run: Run | Diagnosis, count: int = 10) -> list[Config]:
-    """Up to `count` untried configurations outside the region where the run settled, the most promising first.
+def suggestions(run: Any, count: int = 10) -> list[Config]:
+    """Untried configurations outside the region where a run settled, chosen as `verify` chooses its trials.
 
-    They are chosen as `verify` chooses its trials. There are none if no trial completed or nothing varies.
+    Args:
+        run: A diagnosis, or anything that `diagnose` takes.
+        count: How many to give at most.
+
+    Returns:
+        Different configurations that obey the run's conditions, the most promising first. For a grid, they lie
+        between its values. If there are none, a warning says why.
     """
     count = whole_number("count", count, 1, MAX_TRIALS)
     analysis = (run if isinstance(run, Diagnosis) else diagnose(run)).analysis
-    if analysis is None or not any(axis.varies for axis in analysis.encoded.axes):
-        return []
-    challengers = ChallengerSearch(analysis, space_of(analysis.run, analysis.encoded), seed=0)
     configs: list[Config] = []
-    while len(configs) < count and (config := challengers.ask()) is not None:
-        configs.append(config)
-        challengers.tell(None)
+    if analysis is not None and analysis.encoded.varies.any():
+        challengers = ChallengerSearch(analysis, search_space(analysis), seed=0)
+        while len(configs) < count and (config := challengers.ask()) is not None:
+            configs.append(config)
+            challengers.tell(None)
+    if not configs:
+        warnings.warn(NOTHING_LEFT, stacklevel=2)
     return configs
 
 
-def space_of(run: Run, encoded: EncodedRun) -> Space:
-    """The declared space if it covers every column; else one that spans the values tried."""
-    if run.space and set(run.space.names) >= set(run.parameters):
-        return run.space
-    used = [j for j in range(len(run.columns)) if not np.isnan(encoded.unit[:, j]).all()]
-    return Space(*(_parameter(run, encoded, j) for j in used))
-
-
-def _parameter(run: Run, encoded: EncodedRun, j: int) -> Parameter:
-    column, axis, when = run.columns[j], encoded.axes[j], None
-    active = ~np.isnan(encoded.unit[:, j])
-    if j in encoded.parents:
-        parent = run.columns[encoded.parents[j]]
-        when = {parent.name: values} if (values := _values(parent, active)) else None
-    if axis.categorical or axis.levels is not None or j in encoded.parents.values() or axis.low == axis.high:
-        return Choice(column.name, _values(column, active), ordered=not axis.categorical, when=when)
-    if column.integer:
-        return Int(column.name, round(axis.low), round(axis.high), log=axis.log, when=when)
-    return Float(column.name, axis.low, axis.high, log=axis.log, when=when)
-
-
-def _values(column: Column, rows: Mask) -> list[object]:
-    there = np.flatnonzero(rows & ~np.isnan(column.data))
-    return [column.value(row) for row in there[np.unique(column.data[there], return_index=True)[1]]]
+def search_space(analysis: Analysis) -> Space:
+    """The space that the run spans. A grid has used up its lists of numbers, so they become ranges."""
+    run, space = analysis.run, infer_space(analysis.run)
+    if analysis.order != "grid":
+        return space
+    parameters, parents = {p.name: p for p in space}, {parent for p in space for parent in p.when or ()}
+    for column in run.columns:
+        axis = read_axis(column, None)[0]
+        if not axis.categorical and axis.low < axis.high and column.name not in parents:
+            kind: Any = Int if column.integer else Float
+            when = parameters[column.name].when
+            parameters[column.name] = kind(column.name, axis.low, axis.high, log=axis.log, when=when)
+    return Space(*parameters.values())

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bodiag.space import Array, Mask
 
@@ -104,7 +105,7 @@ class GaussianProcess:
     @cached_property
     def precision(self) -> Array:
         """The inverse of the observations' covariance."""
-        return np.linalg.inv(self.covariance(self.points, self.points) + np.diag(self.variances))
+        return np.asarray(np.linalg.inv(self.covariance(self.points, self.points) + np.diag(self.variances)), float)
 
     def mean(self, points: Array) -> Array:
         """The expected value of the function at each row of `points`."""
@@ -127,7 +128,7 @@ _LEVEL = 4.0  # the variance of the unknown constant
 _JITTER = 1e-7
 
 
-def _features(points: Array, seen: Array, categorical: Mask) -> tuple[Array, Array]:
+def _features(points: Array, seen: Array, categorical: Mask) -> tuple[Array, NDArray[np.intp]]:
     """Points in a Euclidean space, and the column that each feature came from.
 
     A category gets a feature for each of its values in `seen`, and one for all others.
@@ -186,7 +187,9 @@ class _Likelihood:
         moves = (x * x * (slope @ a) - 2 * x * (slope @ (x * a)) + slope @ (x * x * a)) @ self.groups
         traces = 2 * (weighted.sum(axis=1) @ (x * x) - (x * (weighted @ x)).sum(axis=0)) @ self.groups
         moves = np.column_stack([moves, 2 * signal * correlation @ alpha, noise * alpha, misfit * alpha])
-        traces = np.append(traces, [2 * signal * np.vdot(inverse, correlation), noise * diagonal.sum(), misfit @ diagonal])
+        traces = np.append(
+            traces, [2 * signal * np.vdot(inverse, correlation), noise * diagonal.sum(), misfit @ diagonal]
+        )
         if robust:
             expected = np.maximum(1 / diagonal - self.outliers, _JITTER)
             self.outliers = np.maximum(np.maximum(alpha / diagonal, 0) ** 2 - OUTLIER**2 * expected, 0)

@@ -10,11 +10,10 @@ from bodiag.diagnostics import Criterion, Diagnosis
 from bodiag.diagnostics.analysis import Analysis
 from bodiag.diagnostics.branch_coverage import other_branches, untried
 from bodiag.diagnostics.convergence import neighbourhoods
-from bodiag.diagnostics.stats import Mask
 from bodiag.plots import theme
 from bodiag.plots.axes import LossAxis, thin
 from bodiag.plots.theme import BAD, GOOD, MODEL, NEUTRAL, TARGET, WARN, Chart
-from bodiag.space import Array
+from bodiag.space import Array, Mask
 
 Drawn = tuple[str, go.Figure, str]  # title, figure, caption
 

@@ -1,7 +1,7 @@
 """Findings: causes, each with its numbers and a fix.
 
 A finding is a module here with a function `find(analysis, tests)` that returns a `Finding` or None. `tests` holds the
-rejected tests of the second verdict by their chart's key.
+criteria that count against the run, by their chart's key. `overtuned` needs the test score too, and is called apart.
 """
 
 from importlib import import_module
@@ -12,10 +12,15 @@ from bodiag.diagnostics.results import Finding, Verdict
 #: Module names, the most important first.
 FINDINGS = (
     "constant_loss",
+    "only_noise",
+    "seed_reused",
     "only_warmup",
     "space_changed",
     "drawn_to_failures",
     "wrong_direction",
+    "pruner_kills_winners",
+    "mostly_infeasible",
+    "swarm_moves_one_way",
     "branch_dropped",
     "ignores_losses",
     "wrong_region",

@@ -4,11 +4,10 @@ import numpy as np
 
 from bodiag import text
 from bodiag.diagnostics.analysis import Analysis
-from bodiag.diagnostics.findings.fixes import Tests
-from bodiag.diagnostics.inferred import listed
-from bodiag.diagnostics.results import Finding
+from bodiag.diagnostics.results import Finding, Tests
 from bodiag.diagnostics.stats import share_below
 from bodiag.space import Array
+from bodiag.text import listed
 
 EDGE = 0.02  # of the range: the best trial is this close to a bound
 NEAR = 0.1  # and most of the next best are this close
@@ -28,7 +27,12 @@ def find(analysis: Analysis, tests: Tests) -> Finding | None:
         known = ~np.isnan(away + encoded.loss_ranks)
         if len(set(away[known].tolist())) > 2 and _leans(away[known], encoded.loss_ranks[known]):
             pressed.append(f"{axis.name} at its {'upper' if top else 'lower'} end ({text.number(bound)})")
-    if not pressed or tests.keys() & {"payoff", "failures"}:
+    if (
+        not pressed
+        or tests.keys() & {"payoff", "failures", "direction"}
+        or analysis.run.other_objectives
+        or analysis.only_noise
+    ):
         return None
     message = f"The best trial, like most of the next best, has {listed(pressed, 3)}."
     return Finding("best-on-bound", "The best lies on a bound", message, "Widen the range on that side, if it can be.")

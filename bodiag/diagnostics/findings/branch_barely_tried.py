@@ -4,12 +4,15 @@ from bodiag import text
 from bodiag.diagnostics import branch_coverage
 from bodiag.diagnostics.analysis import Analysis
 from bodiag.diagnostics.correctness import too_little
-from bodiag.diagnostics.findings.fixes import Tests, warmup_option
-from bodiag.diagnostics.results import Finding
+from bodiag.diagnostics.criteria import ignores_better
+from bodiag.diagnostics.results import Finding, Tests
+from bodiag.diagnostics.tools import warmup_option
 
 
 def find(analysis: Analysis, tests: Tests) -> Finding | None:
-    if set(tests) - {"shortfall"} != {"coverage"}:
+    if set(tests) - {"shortfall", "better-seen"} != {"coverage"} or (
+        "better-seen" in tests and ignores_better(analysis)
+    ):
         return None
     ranked = branch_coverage.other_branches(analysis)
     doubts = [f"{label} was never tried" for label in branch_coverage.untried(analysis)]

@@ -2,9 +2,9 @@
 
 from bodiag import text
 from bodiag.diagnostics.analysis import Analysis
-from bodiag.diagnostics.faults import dropped_branch
-from bodiag.diagnostics.findings.fixes import Tests, explore_more
-from bodiag.diagnostics.results import Finding
+from bodiag.diagnostics.criteria import dropped_branch
+from bodiag.diagnostics.results import Finding, Tests
+from bodiag.diagnostics.tools import explore_more
 
 
 def find(analysis: Analysis, tests: Tests) -> Finding | None:

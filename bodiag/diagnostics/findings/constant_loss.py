@@ -1,8 +1,7 @@
 """Every configuration gives the same value."""
 
 from bodiag.diagnostics.analysis import Analysis
-from bodiag.diagnostics.findings.fixes import Tests
-from bodiag.diagnostics.results import Finding
+from bodiag.diagnostics.results import Finding, Tests
 
 
 def find(analysis: Analysis, tests: Tests) -> Finding | None:

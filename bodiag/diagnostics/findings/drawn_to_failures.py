@@ -1,9 +1,10 @@
 """The search keeps going where trials fail."""
 
 from bodiag.diagnostics.analysis import Analysis
-from bodiag.diagnostics.findings.fixes import Tests, tool
-from bodiag.diagnostics.results import Finding
+from bodiag.diagnostics.results import Finding, Tests
 from bodiag.diagnostics.stats import trend
+from bodiag.diagnostics.thresholds import CONVERGES
+from bodiag.diagnostics.tools import tool
 
 _FIXES = {
     "optuna": "Return a very bad value, such as infinity, for a failed trial: Optuna's samplers never see failures.",
@@ -17,7 +18,7 @@ def find(analysis: Analysis, tests: Tests) -> Finding | None:
     if not analysis.converged or failed.sum() < 5:
         return None
     first, late = failed[:10].mean(), run.failed[encoded.late].mean()
-    if "failures" not in tests and not (late > max(first, 0.3) and trend(failed.astype(float)) > 2.6):
+    if "failures" not in tests and not (late > max(first, 0.3) and trend(failed.astype(float)) > CONVERGES):
         return None
     fix = _FIXES.get(tool(run), "Report a failed trial as a very bad result, so that the optimiser learns to avoid it.")
     if run.options.get("failed_trials") == "ignore":

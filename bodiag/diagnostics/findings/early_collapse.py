@@ -4,8 +4,8 @@ import numpy as np
 
 from bodiag.diagnostics.analysis import Analysis
 from bodiag.diagnostics.crowding import WHOLE
-from bodiag.diagnostics.findings.fixes import Tests, explore_more
-from bodiag.diagnostics.results import Finding
+from bodiag.diagnostics.results import Finding, Tests
+from bodiag.diagnostics.tools import explore_more
 
 POINT = 0.01  # of an axis, on average over the parameters
 

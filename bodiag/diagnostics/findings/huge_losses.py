@@ -3,9 +3,9 @@
 import numpy as np
 
 from bodiag.diagnostics.analysis import Analysis
-from bodiag.diagnostics.findings.fixes import SWARMS, Tests, explore_more, raw_losses, tool
-from bodiag.diagnostics.results import Finding
+from bodiag.diagnostics.results import Finding, Tests
 from bodiag.diagnostics.stats import quantile
+from bodiag.diagnostics.tools import SWARMS, explore_more, raw_losses, tool
 
 HUGE = 50  # gaps above the best value
 _USES_RANKS = ("tpe", "optuna", "hyperopt", "hpbandster", "random", *SWARMS)

@@ -3,16 +3,15 @@
 import numpy as np
 
 from bodiag.diagnostics.analysis import Analysis
-from bodiag.diagnostics.faults import backwards
-from bodiag.diagnostics.findings.fixes import Tests, explore_more
-from bodiag.diagnostics.results import Finding
+from bodiag.diagnostics.correctness import is_backwards
+from bodiag.diagnostics.results import Finding, Tests
 from bodiag.diagnostics.stats import quantile
-from bodiag.generators.registry import GENERATORS
+from bodiag.diagnostics.tools import explore_more, is_built_in
 
 
 def find(analysis: Analysis, tests: Tests) -> Finding | None:
-    built_in = analysis.run.generator in GENERATORS  # these are always told the right results
-    if "payoff" not in tests or backwards(analysis) or ("better-seen" in tests and built_in):
+    built_in = is_built_in(analysis.run)
+    if "payoff" not in tests or is_backwards(analysis, tests) or ("better-seen" in tests and built_in):
         return None
     loss_ranks = analysis.encoded.loss_ranks[analysis.core]
     beaten = quantile(loss_ranks[~np.isnan(loss_ranks)])

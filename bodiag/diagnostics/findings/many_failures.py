@@ -1,8 +1,7 @@
 """A large share of the trials gave no result."""
 
 from bodiag.diagnostics.analysis import Analysis
-from bodiag.diagnostics.findings.fixes import Tests
-from bodiag.diagnostics.results import Finding
+from bodiag.diagnostics.results import Finding, Tests
 
 SHARE = 0.25
 

@@ -1,15 +1,21 @@
 """The warm-up took all or most of the run."""
 
 from bodiag.diagnostics.analysis import Analysis
-from bodiag.diagnostics.convergence import MIN_TO_DENY
-from bodiag.diagnostics.findings.fixes import Tests, warmup_option
-from bodiag.diagnostics.results import Finding
+from bodiag.diagnostics.results import Finding, Tests
+from bodiag.diagnostics.thresholds import MIN_TO_DENY
+from bodiag.diagnostics.tools import warmup_option
 
 
 def find(analysis: Analysis, tests: Tests) -> Finding | None:
     run, encoded = analysis.run, analysis.encoded
     warm, total = int(encoded.warmup[encoded.proposals].sum()), len(encoded.proposals)
-    if not warm or warm < 0.75 * total or run.generator == "random" or analysis.order != "search":
+    if (
+        encoded.warmup_source != "recorded"
+        or not warm
+        or warm < 0.75 * total
+        or run.generator == "random"
+        or analysis.order != "search"
+    ):
         return None
     return Finding(
         "only-warmup",

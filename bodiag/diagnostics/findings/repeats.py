@@ -3,9 +3,9 @@
 import numpy as np
 
 from bodiag.diagnostics.analysis import Analysis
-from bodiag.diagnostics.encoding import config_numbers
-from bodiag.diagnostics.findings.fixes import Tests, tool
-from bodiag.diagnostics.results import Finding
+from bodiag.diagnostics.findings import seed_reused
+from bodiag.diagnostics.results import Finding, Tests
+from bodiag.diagnostics.tools import tool
 
 SHARE = 0.25
 _FIXES = {
@@ -15,11 +15,12 @@ _FIXES = {
 
 def find(analysis: Analysis, tests: Tests) -> Finding | None:
     run, encoded = analysis.run, analysis.encoded
-    if not np.count_nonzero(encoded.pairs == 0) > len(encoded.pairs) or encoded.configs is not None:
+    configs = encoded.configs[(run.states != "waiting") & ~run.enqueued]
+    if run.budgets is not None or run.seeds is not None or not len(configs):
         return None
-    counts = np.bincount(config_numbers(encoded.unit[encoded.proposals]))
-    total, again = len(encoded.proposals), len(encoded.proposals) - len(counts)
-    if again < max(SHARE * total, 5):
+    counts = np.bincount(configs)
+    total, again = len(configs), len(configs) - np.count_nonzero(counts)
+    if again < max(SHARE * total, 5) or seed_reused.find(analysis, tests):
         return None
     fix = (
         "Unless the repeats are meant to average out noise, cache results by configuration or skip those already tried."

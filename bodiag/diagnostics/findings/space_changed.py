@@ -3,9 +3,8 @@
 import numpy as np
 
 from bodiag.diagnostics.analysis import Analysis
-from bodiag.diagnostics.findings.fixes import Tests
-from bodiag.diagnostics.inferred import listed
-from bodiag.diagnostics.results import Finding
+from bodiag.diagnostics.results import Finding, Tests
+from bodiag.text import listed
 
 STRETCH = 8  # trials that must lie on each side of the change
 

@@ -2,9 +2,9 @@
 
 from bodiag.diagnostics.advice import last_change
 from bodiag.diagnostics.analysis import Analysis
-from bodiag.diagnostics.findings.fixes import Tests, tool
-from bodiag.diagnostics.results import Finding
+from bodiag.diagnostics.results import Finding, Tests
 from bodiag.diagnostics.swarm import diversity
+from bodiag.diagnostics.tools import tool
 
 MERGED = 0.02  # of a uniform swarm's diversity
 _FIXES = {

@@ -4,8 +4,8 @@ import numpy as np
 
 from bodiag import text
 from bodiag.diagnostics.analysis import Analysis
-from bodiag.diagnostics.findings.fixes import Tests, tool
-from bodiag.diagnostics.results import Finding
+from bodiag.diagnostics.results import Finding, Tests
+from bodiag.diagnostics.tools import tool
 
 BOTTOM = 0.05  # of the range
 _FIXES = {"optuna": "Pass log=True when suggesting {}.", "hyperopt": "Use hp.loguniform for {}."}

@@ -1,10 +1,10 @@
 """The search moves toward worse values."""
 
 from bodiag.diagnostics.analysis import Analysis
-from bodiag.diagnostics.faults import backwards
-from bodiag.diagnostics.findings.fixes import Tests, tool
-from bodiag.diagnostics.results import Finding
+from bodiag.diagnostics.correctness import is_backwards
+from bodiag.diagnostics.results import Finding, Tests
 from bodiag.diagnostics.stats import share_below
+from bodiag.diagnostics.tools import tool
 
 _FIXES = {
     "optuna": "Check the direction given to create_study, and the sign of the value that the objective returns.",
@@ -15,16 +15,19 @@ _FIXES = {
 
 
 def find(analysis: Analysis, tests: Tests) -> Finding | None:
-    if "payoff" not in tests or not backwards(analysis):
+    if not is_backwards(analysis, tests):
         return None
     run, loss_ranks = analysis.run, analysis.encoded.loss_ranks
     loss_ranks = loss_ranks[loss_ranks >= 0]
     worse = share_below(loss_ranks[:10], loss_ranks[len(loss_ranks) // 2 :])
+    message = f"A trial from the second half is worse than one of the first ten {worse:.0%} of the time."
+    if "pruning" in tests:
+        message += f" A pruned trial was beating {tests['pruning'].statistic:.0%} of those that went on."
     other = "maximised" if run.direction == "minimize" else "minimised"
     fix = _FIXES.get(tool(run), "Check the sign of the value that the optimiser is told, and its direction.")
     return Finding(
         "wrong-direction",
         "It moves toward worse values",
-        f"A trial from the second half is worse than one of the first ten {worse:.0%} of the time.",
+        message,
         f"{fix} If {run.objective} is meant to be {other}, read the run in that direction.",
     )

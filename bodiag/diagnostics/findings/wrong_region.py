@@ -2,15 +2,19 @@
 
 from bodiag import text
 from bodiag.diagnostics.analysis import Analysis
-from bodiag.diagnostics.correctness import optimum_config
-from bodiag.diagnostics.faults import backwards, dropped_branch
-from bodiag.diagnostics.findings.fixes import Tests, explore_more
-from bodiag.diagnostics.results import Finding
+from bodiag.diagnostics.correctness import is_backwards, optimum_config
+from bodiag.diagnostics.criteria import dropped_branch, ignores_better
+from bodiag.diagnostics.results import Finding, Tests
+from bodiag.diagnostics.tools import explore_more
 
 
 def find(analysis: Analysis, tests: Tests) -> Finding | None:
     test = tests.get("shortfall")
-    if not (test or "better-seen" in tests) or "failures" in tests or ("payoff" in tests and backwards(analysis)):
+    if (
+        not (test or ("better-seen" in tests and ignores_better(analysis)))
+        or "failures" in tests
+        or is_backwards(analysis, tests)
+    ):
         return None
     if "better-seen" in tests and dropped_branch(analysis):
         return None

@@ -10,7 +10,7 @@ import numpy as np
 
 from bodiag import text
 from bodiag.diagnostics import Best
-from bodiag.diagnostics.analysis import find_best
+from bodiag.diagnostics.best import find_best
 from bodiag.diagnostics.encoding import encode_run
 from bodiag.errors import InputError
 from bodiag.experiments.comparison import sentences

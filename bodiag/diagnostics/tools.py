@@ -1,11 +1,8 @@
-"""Fixes in the words of the optimiser at hand."""
+"""What is known of each optimiser: its defaults, and fixes in its own words."""
 
-from collections.abc import Mapping
-
-from bodiag.diagnostics.results import Criterion
+from bodiag.generators.registry import GENERATORS
 from bodiag.run import Run
 
-Tests = Mapping[str, Criterion]
 SWARMS = ("pso", "pso-plain", "qpso")
 _WARMUP = {
     "smac": "min_points_in_model",
@@ -18,12 +15,31 @@ _WARMUP = {
     "ax": "the number of Sobol trials",
     **dict.fromkeys(SWARMS, "particles"),
 }
+_FIRST_STOP = {
+    **dict.fromkeys(("HyperbandPruner", "SuccessiveHalvingPruner"), "min_resource"),
+    "optuna": "the pruner's n_warmup_steps, or min_resource for halving and Hyperband",
+    "ray": "the scheduler's grace_period",
+    "sklearn": "min_resources",
+    **dict.fromkeys(("hpbandster", "smac3"), "min_budget"),
+}
+_DEFAULT_WARMUP = {"optuna": 10, "hyperopt": 20, "bayes_opt": 5}
 
 
 def tool(run: Run) -> str:
     """The optimiser's name, with each library's samplers and adapters under one."""
     name = (run.generator or "").lower()
     return next((library for library in ("optuna", "hyperopt") if name.startswith(library)), name)
+
+
+def is_built_in(run: Run) -> bool:
+    """Whether bodiag's own loop ran one of its own generators, which are always told the right results."""
+    return run.generator in GENERATORS and run.planned is not None and run.direction == "minimize"
+
+
+def default_warmup(run: Run) -> int | None:
+    """How many trials the tool draws before it uses any result, by the run's options or else the tool's default."""
+    given = run.options.get(_WARMUP.get(tool(run), ""))
+    return given if type(given) is int and given > 0 else _DEFAULT_WARMUP.get(tool(run))
 
 
 def warmup_option(run: Run) -> str:
@@ -45,3 +61,9 @@ def explore_more(run: Run) -> str:
     if tool(run) in SWARMS:
         return "Use a larger swarm (particles), or several seeds."
     return f"Use a longer warm-up{warmup_option(run)}, or search each promising part of the space in a run of its own."
+
+
+def pruning_option(run: Run) -> str:
+    """The option that delays the first stop, in brackets after a space; empty if it is not known."""
+    option = _FIRST_STOP.get(str(run.options.get("pruner"))) or _FIRST_STOP.get(tool(run))
+    return f" ({option})" if option else ""

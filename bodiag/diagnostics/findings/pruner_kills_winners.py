@@ -1,0 +1,28 @@
+"""Trials are stopped at a step where those that lead are the ones that end worst."""
+
+from bodiag import text
+from bodiag.diagnostics import thresholds
+from bodiag.diagnostics.analysis import Analysis
+from bodiag.diagnostics.results import Finding, Tests
+from bodiag.diagnostics.tools import pruning_option
+
+MIN_STOPPED = 0.3  # of the trials
+
+
+def find(analysis: Analysis, tests: Tests) -> Finding | None:
+    audit = analysis.pruning
+    if audit is None or audit.correlation is None or "pruning" in tests:
+        return None
+    clear = audit.correlation * (audit.finished - 1) ** 0.5 < -1.3
+    if audit.stopped < MIN_STOPPED * audit.audited or audit.correlation > thresholds.MISLEADING or not clear:
+        return None
+    hopes = text.listed(map(str, audit.might_have_won), 5)
+    later = f"step {text.number(audit.trusted_step)}" if audit.trusted_step is not None else "near the end"
+    return Finding(
+        "pruner-kills-winners",
+        "Pruning stops the trials that would win",
+        f"{audit.stopped:,} of {audit.audited:,} trials were stopped, half of them by step {text.number(audit.step)}. "
+        f"Among the {audit.finished:,} that finished, those ahead at that step ended behind (rank correlation "
+        f"{audit.correlation:.2f})." + (f" These might have won: {hopes}." if hopes else ""),
+        f"Stop no trial before {later}{pruning_option(analysis.run)}, or do without pruning.",
+    )

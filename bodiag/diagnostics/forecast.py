@@ -1,0 +1,61 @@
+"""What as many trials again would gain: a quantile regression on the run's own history."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from bodiag.diagnostics import thresholds
+from bodiag.diagnostics.analysis import Analysis
+from bodiag.diagnostics.results import Record
+from bodiag.space import Array
+
+FLOOR = 0.003  # of the gap: added before a logarithm, so that smaller amounts count as about equal
+#: For the 10%, 50% and 90% points: the weight of each of `features`. `python -m benchmarks.fit_forecast` prints these.
+WEIGHTS = np.zeros((3, 12))
+
+
+@dataclass(frozen=True)
+class Forecast(Record):
+    """The gain in the best recorded value if the search goes on, in the objective's units. No gain is negative.
+
+    Attributes:
+        trials: How many more trials it is for: as many as the run has had.
+        low: The 10% point of the gain.
+        median: The 50% point.
+        high: The 90% point.
+    """
+
+    trials: int
+    low: float
+    median: float
+    high: float
+
+
+def features(analysis: Analysis, count: int) -> Array | None:
+    """What the first `count` trials say about further gains, with amounts as logarithms of their share of the gap."""
+    losses = analysis.losses[:count]
+    ranked = np.sort(losses[~np.isnan(losses)])
+    if len(ranked) < 5:
+        return None
+    behind = ranked[np.minimum([2, 5, 11, len(ranked) // 4], len(ranked) - 1)]
+    earlier = [
+        np.fmin.reduce(losses[: int(share * count)], initial=ranked[len(ranked) // 2]) for share in (0.75, 0.5, 0.25)
+    ]
+    amounts = np.array([*(behind - ranked[0]), *(np.array(earlier) - ranked[0]), analysis.noise or 0])
+    size = np.count_nonzero(analysis.encoded.varies & ~np.isnan(analysis.encoded.unit[analysis.best.row]))
+    logs = np.log(np.minimum(amounts, 3 * analysis.gap) / analysis.gap + FLOOR)
+    return np.array([1, *logs, np.log(min(count, 400)), np.log(np.clip(size, 2, 20)), analysis.converged])
+
+
+def forecast_gain(analysis: Analysis, count: int | None = None) -> Forecast | None:
+    """The forecast after the first `count` trials, by default all. None for a run that is short, flat or no search."""
+    count = len(analysis.run) if count is None else count
+    short = min(count, len(analysis.encoded.proposals)) < thresholds.MIN_TO_MODEL
+    if short or analysis.order not in ("search", "random") or not analysis.gap > 0:
+        return None
+    if (known := features(analysis, count)) is None:
+        return None
+    gains = np.maximum.accumulate(np.exp(WEIGHTS @ known) - FLOOR).clip(0) * analysis.gap
+    if analysis.optimum is not None:
+        gains = gains.clip(0, max(analysis.lowest - analysis.optimum, 0) + 2 * (analysis.noise or 0))
+    return Forecast(count, *gains.tolist())

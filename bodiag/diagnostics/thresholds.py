@@ -1,0 +1,55 @@
+"""Every threshold behind a verdict, the advice, and the findings that change either.
+
+docs/error-rates.md says what they were set on. Lengths count the optimiser's own proposals. The *gap* runs from the
+best known value to a typical random trial.
+"""
+
+# Calibrated tests. Their statistics are standard scores when the trials could have come in any order.
+CONVERGES = 2.6
+BACKWARDS = 2.8
+
+# Saying `no` to the first question takes a score that a sound optimiser rarely stays under, at any look.
+TOO_WEAK = ((40, 1.5), (120, CONVERGES))  # two points of that line: (length, score)
+MIN_TO_TEST = 15
+MIN_TO_DENY = TOO_WEAK[0][0]
+MIN_TO_DENY_SEVERAL = 100  # with several objectives, the first generation alone may be 50 random trials
+MIN_TO_BLAME = 50  # for saying `no` to the second question by a tuned score
+MIN_TO_MODEL = 15  # completed trials, for the noise and the forecast
+
+# The rank, among the earlier results, of a proposal's nearest earlier trial. By chance it is 0.5.
+FOLLOWS = 0.33  # up to here, the optimiser plainly follows its good results
+UNGUIDED = 0.40  # from here, they do not seem to guide it
+SHUNS = 0.57  # from here, it follows its bad results
+
+# Tuned scores of the second question.
+FAILURES = 0.5  # of the late trials
+PAYOFF = 0.27
+PRUNES_BETTER = 0.68  # of the comparisons between a pruned trial and one that went on
+MIN_PRUNED = 10
+FAVOURED = 0.5  # of the most favoured branch's late trials: a branch with as many is still in the race
+DROPPED_LEAD = 0.01  # of the gap: the lead of a branch that won with a few trials and was then dropped
+NOISES = 3  # standard deviations of the noise, by which one trial must beat another
+MIN_IGNORED = 30  # trials for which the run has not gone back to a better place
+COVERAGE = 0.47
+SHARED_BRANCH = 3  # the power to which a branch's chance is raised if it shares all the main branch's parameters
+NEAR_MISS = 0.15  # of the gap; further from the optimum, a run needs other signs of being in its region
+BEYOND = 0.25  # of the gap; a run that beats the optimum by more than this was given a wrong one
+
+# An inferred tolerance is the smaller of the first two, and never below the third or the noise.
+TOLERANCE_OF_GAP = 0.025
+TOLERANCE_OF_SPREAD = 0.3  # the spread runs from the best trial to the median one
+LEAST_TOLERANCE = 0.001  # of the gap
+PENALTY_JUMP = 10  # losses above a jump this many times the range below it are penalties
+
+# Findings.
+MIN_FOR_NOISE = 50  # completed trials
+EXPLAINS = 3.0  # standard scores; with less, the parameters explain nothing
+MISLEADING = -0.4  # the rank correlation of early with final values, below which pruning drops the winners
+INFEASIBLE = 0.7  # of the trials
+OVERTUNED = 2.0  # standard deviations of the difference between two test scores
+
+# Advice.
+IMMATERIAL = 0.04  # of the gap: it says stop once the forecast's high is below this, or within noise
+RESUME = 2.0  # times that: only a forecast this high takes a stop back
+MIN_TO_STOP = 30
+FRONT_GAIN = 0.01  # of the hypervolume, in the second half of the run
