@@ -11,7 +11,7 @@ from bodiag.space import Array
 
 FLOOR = 0.003  # of the gap: added before a logarithm, so that smaller amounts count as about equal
 #: For the 10%, 50% and 90% points: the weight of each of `features`. `python -m benchmarks.fit_forecast` prints these.
-WEIGHTS = np.zeros((3, 12))
+WEIGHTS = np.array([[-5.809, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0], [-4.117, -0.01, -0.014, 0.235, 0.395, 0.028, -0.017, 0.182, -0.022, -0.02, 0.328, 2.033], [0.085, 0.032, -0.109, 0.173, 0.864, -0.025, -0.005, 0.009, -0.064, -0.313, 0.23, 0.379]])
 
 
 @dataclass(frozen=True)

@@ -49,7 +49,7 @@ INFEASIBLE = 0.7  # of the trials
 OVERTUNED = 2.0  # standard deviations of the difference between two test scores
 
 # Advice.
-IMMATERIAL = 0.04  # of the gap: it says stop once the forecast's high is below this, or within noise
+IMMATERIAL = 0.055  # of the gap: it says stop once the forecast's high is below this and half the noise together
 RESUME = 2.0  # times that: only a forecast this high takes a stop back
 MIN_TO_STOP = 30
 FRONT_GAIN = 0.01  # of the hypervolume, in the second half of the run
