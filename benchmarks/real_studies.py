@@ -146,7 +146,7 @@ class _Search:
             if self.kind == "pruner-kills-winners":
                 final = self.task.loss(config, seed)
                 start = self.typical + 3 * self.gap - self.gap * math.asinh((final - self.typical) / self.gap)
-                values = iter(final + (start - final) * (1 - share) ** 2 for share in SHARES)
+                values = iter(final + (start - final) * ((1 - share) / (1 - SHARES[0])) ** 2 for share in SHARES)
             for share, value in zip(SHARES, values, strict=True):
                 curve[round(10 * share)] = value
                 trial.report(self.sign * value, round(10 * share))

@@ -182,16 +182,13 @@ class Analysis:
     def only_noise(self) -> bool:
         """Whether a long enough run shows no sign that its results depend on its parameters."""
         encoded = self.encoded
-        if self.run.other_objectives or self.flat or self.noise == 0 or not encoded.varies.any():
+        several, few = self.run.other_objectives, encoded.comparable[encoded.sample].sum() < thresholds.MIN_FOR_NOISE
+        if several or few or self.flat or not encoded.varies.any() or encoded.following > thresholds.SHUNS:
             return False
-        ranks = encoded.loss_ranks[~np.isnan(encoded.loss_ranks)]
-        if (
-            encoded.comparable[encoded.sample].sum() < thresholds.MIN_FOR_NOISE
-            or abs(trend(ranks)) > thresholds.EXPLAINS
-        ):
+        if abs(trend(encoded.loss_ranks[~np.isnan(encoded.loss_ranks)])) > thresholds.EXPLAINS or not self.noise:
             return False
-        near = self.single_losses[self.fitted_rows] - self.lowest
-        return self.signal < thresholds.EXPLAINS and bool(near.max() < 6 * quantile(near))
+        behind = self.single_losses[self.fitted_rows] - self.lowest
+        return self.signal < thresholds.EXPLAINS and bool(behind.max() / 6 < quantile(behind))  # with no bad region
 
     @cached_property
     def pruning(self) -> PruningAudit | None:

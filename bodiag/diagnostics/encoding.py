@@ -21,6 +21,7 @@ from bodiag.trials import Rows
 
 LATE = 0.3  # the share of the run that counts as late, and as early
 USUAL_WARMUP = 10
+MAX_RERUNS = 10  # of one configuration, by a person
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -145,28 +146,33 @@ def encode_run(run: Run) -> EncodedRun:
 
 
 def _proposals(run: Run, unit: Array, configs: Rows) -> Rows:
-    """A repeat is deliberate, unless the space is discrete: there an optimiser that has settled repeats itself."""
+    """A repeat with a real number in it is deliberate. Among discrete values, a settled optimiser repeats itself."""
     rows = np.flatnonzero((run.states != "waiting") & ~np.isnan(unit).all(axis=1))
     if not run.enqueued[rows].all():  # some tools hand all their proposals to another through its queue
         rows = rows[~run.enqueued[rows]]
-    if configs.max(initial=-1) + 1 == len(configs):
+    if configs.max(initial=-1) + 1 == len(configs) or not len(rows):
         return rows
     first = np.sort(np.unique(configs[rows], return_index=True)[1])
-    if run.budgets is not None or run.seeds is not None or not len(rows):
+    if run.budgets is not None or run.seeds is not None:
         return rows[first]
-    if is_continuous(run, rows[first]):
-        return rows[first]
-    rows = rows[: first[-1] + 1]  # what follows the last new configuration runs earlier ones again
+    kept = np.isnan(unit[:, continuous_columns(run, rows[first])]).all(axis=1)[rows]
     again = np.append(False, np.diff(configs[rows]) == 0)
-    return rows[~again] if again[first[:-1] + 1].sum() > len(first) / 2 else rows
+    if again[first[:-1] + 1].sum() > len(first) / 2:  # most configurations are run several times in a row
+        kept &= ~again
+    if np.bincount(configs[rows[first[-1] :]]).max() <= MAX_RERUNS:  # the run ends by running earlier ones again
+        kept[first[-1] :] = False
+    kept[first] = True
+    return rows[kept]
 
 
-def is_continuous(run: Run, rows: Rows) -> bool:
-    """Whether some parameter is a real number that seldom has the same value twice in the trials in `rows`."""
-    some = sample_of(rows)
-    reals = (column.data[some] for column in run.columns if column.labels is None and not column.integer)
-    filled = (values[~np.isnan(values)] for values in reals)
-    return any(len(np.unique(values)) > max(len(values) / 2, 5) for values in filled)
+def continuous_columns(run: Run, rows: Rows) -> Mask:
+    """Which parameters are real numbers that seldom have the same value twice in the trials in `rows`."""
+    some, continuous = sample_of(rows), np.zeros(len(run.columns), dtype=bool)
+    for j, column in enumerate(run.columns):
+        if column.labels is None and not column.integer:
+            values = column.data[some][~np.isnan(column.data[some])]
+            continuous[j] = len(np.unique(values)) > max(len(values) / 2, 5)
+    return continuous
 
 
 def _comparable(run: Run) -> Mask:

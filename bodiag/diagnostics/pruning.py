@@ -26,9 +26,11 @@ class PruningAudit(Record):
         steps: The steps or budgets.
         correlations: At each step, the rank correlation of the values there with the final ones, among the trials
             that finished; None where too few did.
-        step: The step by which half of the stopped trials had been stopped.
+        step: The step at which stopping begins: a tenth of the stopped trials were stopped by then.
         correlation: The correlation at that step.
         finished: How many trials it rests on.
+        winners_behind: The share of all trials that were ahead of the eventual winners at that step; None if too
+            few finished.
         trusted_step: The first step from which the correlation stays at 0.7 or more.
         might_have_won: The numbers of up to ten stopped trials, likeliest first, that had one chance in ten or more
             of beating the best, going by how the finished ones went on from that step.
@@ -42,6 +44,7 @@ class PruningAudit(Record):
     step: float
     correlation: float | None
     finished: int
+    winners_behind: float | None
     trusted_step: float | None
     might_have_won: tuple[int, ...]
 
@@ -59,7 +62,7 @@ def audit_pruning(run: Run, encoded: EncodedRun) -> PruningAudit | None:
     ended = (table.stopped | ~np.isnan(table.finals)) & (table.last >= 0)
     work = table.steps + (table.steps[0] <= 0) * (1 - table.steps[0])  # steps may count from 0
     spent = np.where(table.stopped, work[table.last], work[-1])[ended]
-    usual = int(quantile(table.last[table.stopped]))
+    first = int(quantile(table.last[table.stopped], 0.1))
     weak = [k for k, correlation in enumerate(correlations) if correlation is None or correlation < 0.7]
     trusted = max(weak, default=-1) + 1
     leads = _leads(table)
@@ -70,12 +73,24 @@ def audit_pruning(run: Run, encoded: EncodedRun) -> PruningAudit | None:
         saved=float(1 - spent.mean() / work[-1]),
         steps=tuple(table.steps.tolist()),
         correlations=tuple(correlations),
-        step=float(table.steps[usual]),
-        correlation=correlations[usual],
-        finished=int(finished[:, usual].sum()),
+        step=float(table.steps[first]),
+        correlation=correlations[first],
+        finished=int(finished[:, first].sum()),
+        winners_behind=_winners_behind(table, first),
         trusted_step=float(table.steps[trusted]) if trusted < len(table.steps) else None,
         might_have_won=tuple(run.numbers[encoded.sample[hopeful]].tolist()),
     )
+
+
+def _winners_behind(table: CurveTable, step: int) -> float | None:
+    """The lesser of the shares for the best trial and for the best few, so that one lucky result does not decide it."""
+    early = table.losses[:, step]
+    finished = np.flatnonzero(~np.isnan(table.finals + early))
+    if len(finished) < MIN_FINISHED:
+        return None
+    winners = finished[np.argsort(table.finals[finished], kind="stable")[: min(3, len(finished) // 3)]]
+    behind = (early[~np.isnan(early)] < early[winners, None]).mean(axis=1)
+    return float(min(behind[0], behind.mean()))
 
 
 def _leads(table: CurveTable) -> Array:

@@ -10,6 +10,7 @@ BACKWARDS = 2.8
 
 # Saying `no` to the first question takes a score that a sound optimiser rarely stays under, at any look.
 TOO_WEAK = ((40, 1.5), (120, CONVERGES))  # two points of that line: (length, score)
+MAY_FOLLOW = 2.0  # nor may its proposals lie next to good results by this score
 MIN_TO_TEST = 15
 MIN_TO_DENY = TOO_WEAK[0][0]
 MIN_TO_DENY_SEVERAL = 100  # with several objectives, the first generation alone may be 50 random trials
@@ -44,7 +45,8 @@ PENALTY_JUMP = 10  # losses above a jump this many times the range below it are 
 # Findings.
 MIN_FOR_NOISE = 50  # completed trials
 EXPLAINS = 3.0  # standard scores; with less, the parameters explain nothing
-MISLEADING = -0.4  # the rank correlation of early with final values, below which pruning drops the winners
+MISLEADING = -0.1  # the rank correlation of the values where pruning begins with the final ones
+WINNERS_BEHIND = 0.56  # of all trials, at that step
 INFEASIBLE = 0.7  # of the trials
 OVERTUNED = 2.0  # standard deviations of the difference between two test scores
 

@@ -9,7 +9,9 @@ from bodiag import text
 from bodiag.diagnostics import Criterion, Diagnosis
 from bodiag.diagnostics.analysis import Analysis
 from bodiag.diagnostics.branch_coverage import other_branches, untried
-from bodiag.diagnostics.convergence import neighbourhoods
+from bodiag.diagnostics.convergence import gathered, neighbourhoods
+from bodiag.diagnostics.stats import ranks
+from bodiag.diagnostics.pruning import pruned_against_kept
 from bodiag.plots import theme
 from bodiag.plots.axes import LossAxis, thin
 from bodiag.plots.theme import BAD, GOOD, MODEL, NEUTRAL, TARGET, WARN, Chart
@@ -31,7 +33,7 @@ def evidence_charts(diagnosis: Diagnosis) -> list[Chart]:
 
 def _add_gauge(figure: go.Figure, test: Criterion) -> None:
     """A bar for the statistic and a tick for the threshold, in a strip above the figure."""
-    good = test.rejected == (test.chart in ("gathering", "homing"))
+    good = test.rejected == test.good_if_above
     colour = GOOD if good else WARN if test.chart == "coverage" else BAD
     end = max(1.1 * test.statistic, 2 * test.threshold) or 1.0
     box = {"type": "rect", "xref": "paper", "yref": "paper", "line_width": 0}
@@ -86,16 +88,32 @@ def _over_time(analysis: Analysis, scores: Array, name: str, levels: list[str]) 
 
 
 def _gathering(analysis: Analysis, diagnosis: Diagnosis) -> Drawn:
-    figure = _over_time(analysis, analysis.encoded.crowding, "Crowding", ["alone", "average", "crowded"])
+    figure = _over_time(analysis, ranks(gathered(analysis.encoded)), "Crowding", ["alone", "average", "crowded"])
     caption = "A trial is high when many others lie close to it; the blue line climbs in a run that converges."
     return "Do the trials gather?", figure, caption
 
 
 def _homing(analysis: Analysis, diagnosis: Diagnosis) -> Drawn:
-    scores = neighbourhoods(analysis.run, analysis.encoded)
+    scores = ranks(neighbourhoods(analysis.run, analysis.encoded))
     figure = _over_time(analysis, scores, "Its neighbours' results", ["worst", "average", "best"])
     caption = "A trial is high when the trials around it did well; the blue line climbs in a run that learns."
     return "Do they move to better places?", figure, caption
+
+
+def _direction(analysis: Analysis, diagnosis: Diagnosis) -> Drawn:
+    scores = 1 - np.nan_to_num(analysis.encoded.loss_ranks, nan=0.5)
+    figure = _over_time(analysis, scores, "Its result", ["worst", "average", "best"])
+    caption = "A trial is high when it did well; the blue line sinks in a run that searches in the wrong direction."
+    return "Do the results get worse?", figure, caption
+
+
+def _pruning(analysis: Analysis, diagnosis: Diagnosis) -> Drawn:
+    assert analysis.encoded.curves
+    figure = theme.figure("Share of those that went on which it was beating", "Stopped trials", xaxis_tickformat=".0%")
+    counts, edges = np.histogram(pruned_against_kept(analysis.encoded.curves), 10, (0, 1))
+    figure.add_bar(x=edges[:-1] + 0.05, y=counts, marker_color=NEUTRAL, showlegend=False, hoverinfo="y")
+    caption = "In a sound run the bars lie to the left: a trial is stopped when it is behind."
+    return "Does it stop the right trials?", figure, caption
 
 
 def _failures(analysis: Analysis, diagnosis: Diagnosis) -> Drawn:
@@ -185,7 +203,7 @@ def _coverage(analysis: Analysis, diagnosis: Diagnosis) -> Drawn:
         for branch, chance in other_branches(analysis)
     ]
     values, notes, chances = zip(*bars[:8], strict=True)
-    figure = theme.figure("Chance that it hides a better value", xaxis={"range": [0, 1.15], "tickformat": ".0%"})
+    figure = theme.figure("Score for hiding a better value", xaxis_range=[0, 1.15])
     figure.add_bar(
         x=chances,
         orientation="h",
@@ -205,6 +223,8 @@ def _coverage(analysis: Analysis, diagnosis: Diagnosis) -> Drawn:
 _DRAW: dict[str, Callable[[Analysis, Diagnosis], Drawn]] = {
     "gathering": _gathering,
     "homing": _homing,
+    "direction": _direction,
+    "pruning": _pruning,
     "failures": _failures,
     "payoff": _payoff,
     "better-seen": _better_seen,

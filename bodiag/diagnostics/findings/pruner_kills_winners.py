@@ -11,18 +11,19 @@ MIN_STOPPED = 0.3  # of the trials
 
 def find(analysis: Analysis, tests: Tests) -> Finding | None:
     audit = analysis.pruning
-    if audit is None or audit.correlation is None or "pruning" in tests:
+    if audit is None or audit.correlation is None or audit.winners_behind is None or "pruning" in tests:
         return None
-    clear = audit.correlation * (audit.finished - 1) ** 0.5 < -1.3
-    if audit.stopped < MIN_STOPPED * audit.audited or audit.correlation > thresholds.MISLEADING or not clear:
+    misleading = audit.correlation < thresholds.MISLEADING and audit.winners_behind > thresholds.WINNERS_BEHIND
+    if not misleading or audit.stopped < MIN_STOPPED * audit.audited:
         return None
     hopes = text.listed(map(str, audit.might_have_won), 5)
     later = f"step {text.number(audit.trusted_step)}" if audit.trusted_step is not None else "near the end"
     return Finding(
         "pruner-kills-winners",
         "Pruning stops the trials that would win",
-        f"{audit.stopped:,} of {audit.audited:,} trials were stopped, half of them by step {text.number(audit.step)}. "
-        f"Among the {audit.finished:,} that finished, those ahead at that step ended behind (rank correlation "
-        f"{audit.correlation:.2f})." + (f" These might have won: {hopes}." if hopes else ""),
+        f"{audit.stopped:,} of {audit.audited:,} trials were stopped, from step {text.number(audit.step)} on. There "
+        f"the eventual winners were behind {audit.winners_behind:.0%} of all trials, and among the {audit.finished:,} "
+        f"that finished, the early leaders ended behind (rank correlation {audit.correlation:.2f})."
+        + (f" These might have won: {hopes}." if hopes else ""),
         f"Stop no trial before {later}{pruning_option(analysis.run)}, or do without pruning.",
     )

@@ -3,13 +3,13 @@
 import numpy as np
 
 from bodiag.diagnostics.analysis import Analysis
-from bodiag.diagnostics.encoding import is_continuous
+from bodiag.diagnostics.encoding import continuous_columns
 from bodiag.diagnostics.results import Finding, Tests
 from bodiag.diagnostics.tools import tool
 from bodiag.run import Run
 from bodiag.trials import Rows
 
-STRETCH = 4  # configurations in a row; three are enough at the very start, where a seed's stream begins
+STRETCH = 4  # configurations in a row; more in a discrete space, and fewer where a seed's stream begins
 _FIX = (
     "Give each worker and each resumed session a seed of its own, or save the optimiser's state. If the repeats are "
     "deliberate, record their seeds."
@@ -26,20 +26,21 @@ def find(analysis: Analysis, tests: Tests) -> Finding | None:
     if deliberate or analysis.order != "search" or encoded.configs.max() + 1 == len(run):
         return None
     rows = np.flatnonzero((run.states != "waiting") & ~run.enqueued)
+    exact = rows[~np.isnan(encoded.unit[:, continuous_columns(run, encoded.proposals)]).all(axis=1)[rows]]
+    rows, links = (exact, STRETCH - 1) if len(exact) else (rows, 2 * STRETCH)  # discrete values repeat by chance
     _, first, configs, counts = np.unique(encoded.configs[rows], True, True, True)
-    if not (is_continuous(run, rows[first]) or len(first) >= max(30, len(rows) / 4)):
-        return None
     later = np.setdiff1d(np.arange(len(rows)), first, assume_unique=True)
     second = later[np.sort(np.unique(configs[later], return_index=True)[1])]
     places = np.argsort(np.argsort(first))[configs[second]]  # of the repeated ones, among the new ones
-    in_order = np.convolve(np.append(np.diff(places) == 1, False), np.ones(STRETCH - 1)).max() >= STRETCH - 1
-    if not (in_order or places[:3].tolist() == [0, 1, 2]) or _are_replicates(run, rows, configs, counts, second):
+    in_order = np.convolve(np.append(np.diff(places) == 1, False), np.ones(links)).max() >= links
+    from_start = places[:links].tolist() == list(range(links))
+    if not (in_order or from_start) or _are_replicates(run, rows, configs, counts, second):
         return None
     again, original = run.numbers[rows[second[0]]], run.numbers[rows[first[configs[second[0]]]]]
     return Finding(
         "seed-reused",
         "A seed was used twice",
-        f"{len(later):,} of {len(rows):,} trials repeat earlier ones exactly, and in the same order. The first is "
+        f"{len(later):,} of {len(run):,} trials repeat earlier ones exactly, and in the same order. The first is "
         f"trial {again}, which repeats trial {original}.",
         _FIXES.get(tool(run), _FIX),
     )
