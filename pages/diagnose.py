@@ -14,8 +14,8 @@ diagnosis = actions.draw(diagnosis)
 with verdict:
     show.diagnosis_part("verdict", diagnosis)
 
-st.header("Evidence", anchor=False)
 show.charts(overview_charts(diagnosis))
+st.header("Evidence", anchor=False)
 show.charts(evidence_charts(diagnosis))
 show.diagnosis_part("tests", diagnosis)
 show.diagnosis_part("reading", diagnosis)

@@ -2,13 +2,15 @@
 
 import streamlit as st
 
+from bodiag import summary
 from bodiag.plots.groups import parameters_by_shift, split_parameter
 from bodiag.plots.history import plot_history, plot_history_by
 from bodiag.plots.parameters import plot_parameters
 from bodiag.ui import run_picker, show
 
 diagnosis = run_picker.chosen_run()
-show.title("Warm-up and after", f"{diagnosis.run.name}: did the guided trials do better than the random start?")
+show.title("Warm-up and after", diagnosis.run.name)
+show.cards([summary.warmup_card(diagnosis)])
 show.chart(plot_history(diagnosis))
 
 if name := split_parameter(diagnosis):

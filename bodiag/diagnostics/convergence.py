@@ -104,7 +104,7 @@ def judge_convergence(run: Run, encoded: EncodedRun, order: str) -> Verdict:
     if order in _BY_ORDER:
         return _BY_ORDER[order]
     count = len(encoded.proposals)
-    trials = text.count(count, "trial") if count == len(run) else f"{text.count(count, 'proposal')} of its own"
+    trials = text.count(count, "trial" if count == len(run) else "proposal")
     if len(run) and not encoded.varies.any():
         return Verdict("undecided", "No parameter changes from trial to trial, so there is no search to judge.")
     if count < thresholds.MIN_TO_TEST:

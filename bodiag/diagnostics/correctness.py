@@ -66,7 +66,8 @@ def _self_evident(analysis: Analysis, rejected: Tests) -> Ruling | None:
     if is_backwards(analysis, rejected):
         how = "moves toward worse values" if set(rejected) & {"direction", "payoff"} else "prunes its better trials"
         return "no", f"It {how}, and settled {place}. Its direction may be wrong, or its objective changed."
-    if "better-seen" in rejected and criteria.ignores_better(analysis) and not _at_optimum(analysis):
+    ignored = "better-seen" in rejected and ("payoff" in rejected or criteria.ignores_better(analysis))
+    if ignored and not _at_optimum(analysis):
         branch = criteria.dropped_branch(analysis)
         where = f"with {text.value(branch.value)}" if branch else "elsewhere"
         seen = f"although it had seen {show(analysis.lowest)} {where}"

@@ -121,7 +121,7 @@ def dropped_branch(analysis: Analysis) -> BranchTrials | None:
     if best is None or best is analysis.main_branch or not best.best < analysis.reached:
         return None
     proposals = analysis.encoded.proposals
-    recent = proposals[-max(thresholds.MIN_IGNORED, len(proposals) // 2) :]
+    recent = proposals[-max(thresholds.MIN_IGNORED, len(proposals) * 2 // 5) :]
     return best if best.rows[recent].mean() < 0.02 else None
 
 

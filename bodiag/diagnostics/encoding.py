@@ -155,7 +155,7 @@ def _proposals(run: Run, unit: Array, configs: Rows) -> Rows:
     first = np.sort(np.unique(configs[rows], return_index=True)[1])
     if run.budgets is not None or run.seeds is not None:
         return rows[first]
-    kept = np.isnan(unit[:, continuous_columns(run, rows[first])]).all(axis=1)[rows]
+    kept = ~has_real_number(run, rows[first])[rows]
     again = np.append(False, np.diff(configs[rows]) == 0)
     if again[first[:-1] + 1].sum() > len(first) / 2:  # most configurations are run several times in a row
         kept &= ~again
@@ -165,14 +165,14 @@ def _proposals(run: Run, unit: Array, configs: Rows) -> Rows:
     return rows[kept]
 
 
-def continuous_columns(run: Run, rows: Rows) -> Mask:
-    """Which parameters are real numbers that seldom have the same value twice in the trials in `rows`."""
-    some, continuous = sample_of(rows), np.zeros(len(run.columns), dtype=bool)
-    for j, column in enumerate(run.columns):
-        if column.labels is None and not column.integer:
-            values = column.data[some][~np.isnan(column.data[some])]
-            continuous[j] = len(np.unique(values)) > max(len(values) / 2, 5)
-    return continuous
+def has_real_number(run: Run, rows: Rows) -> Mask:
+    """Which trials have a continuous parameter: one that seldom has the same value twice in the trials in `rows`."""
+    some, found = sample_of(rows), np.zeros(len(run), dtype=bool)
+    for column in run.columns:
+        values = column.data[some][~np.isnan(column.data[some])]
+        if column.labels is None and not column.integer and len(np.unique(values)) > max(len(values) / 2, 5):
+            found |= ~np.isnan(column.data)
+    return found
 
 
 def _comparable(run: Run) -> Mask:

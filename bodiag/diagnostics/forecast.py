@@ -11,7 +11,13 @@ from bodiag.space import Array
 
 FLOOR = 0.003  # of the gap: added before a logarithm, so that smaller amounts count as about equal
 #: For the 10%, 50% and 90% points: the weight of each of `features`. `python -m benchmarks.fit_forecast` prints these.
-WEIGHTS = np.array([[-5.809, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0], [-4.117, -0.01, -0.014, 0.235, 0.395, 0.028, -0.017, 0.182, -0.022, -0.02, 0.328, 2.033], [0.085, 0.032, -0.109, 0.173, 0.864, -0.025, -0.005, 0.009, -0.064, -0.313, 0.23, 0.379]])
+WEIGHTS = np.array(
+    [
+        [-5.809, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0],
+        [-4.117, -0.01, -0.014, 0.235, 0.395, 0.028, -0.017, 0.182, -0.022, -0.02, 0.328, 2.033],
+        [0.085, 0.032, -0.109, 0.173, 0.864, -0.025, -0.005, 0.009, -0.064, -0.313, 0.23, 0.379],
+    ]
+)
 
 
 @dataclass(frozen=True)
@@ -49,13 +55,21 @@ def features(analysis: Analysis, count: int) -> Array | None:
 
 def forecast_gain(analysis: Analysis, count: int | None = None) -> Forecast | None:
     """The forecast after the first `count` trials, by default all. None for a run that is short, flat or no search."""
-    count = len(analysis.run) if count is None else count
+    whole, count = count is None, len(analysis.run) if count is None else count
     short = min(count, len(analysis.encoded.proposals)) < thresholds.MIN_TO_MODEL
     if short or analysis.order not in ("search", "random") or not analysis.gap > 0:
         return None
     if (known := features(analysis, count)) is None:
         return None
-    gains = np.maximum.accumulate(np.exp(WEIGHTS @ known) - FLOOR).clip(0) * analysis.gap
+    shares = np.maximum.accumulate(np.exp(WEIGHTS @ known) - FLOOR)
+    gains = np.where(shares > FLOOR / 100, shares, 0) * analysis.gap
+    return Forecast(count, *gains.clip(0, _room(analysis) if whole else np.inf).tolist())
+
+
+def _room(analysis: Analysis) -> float:
+    """The most that could be gained: up to the optimum, or else to a natural bound such as an accuracy's 1."""
     if analysis.optimum is not None:
-        gains = gains.clip(0, max(analysis.lowest - analysis.optimum, 0) + 2 * (analysis.noise or 0))
-    return Forecast(count, *gains.tolist())
+        return max(analysis.lowest - analysis.optimum, 0) + 2 * (analysis.noise or 0)
+    if analysis.lowest >= 0:
+        return analysis.lowest
+    return analysis.lowest + 1 if analysis.lowest >= -1 and np.nanmax(analysis.losses) <= 0 else np.inf

@@ -8,7 +8,7 @@ from bodiag.space import Array
 
 
 def diversity(run: Run, unit: Array | None = None) -> tuple[Array, Array]:
-    """A swarm's iterations, and its diversity in each. Both are empty if the run records no iterations.
+    """The iterations of the swarm in `run`, and its diversity in each. Both are empty if it records none.
 
     Diversity is the particles' standard deviation in the unit cube, averaged over the active parameters and scaled so
     that a uniform swarm has about 1 and a collapsed one 0. `unit` spares placing the trials again.

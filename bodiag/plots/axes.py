@@ -29,13 +29,16 @@ class LossAxis:
     empty: bool = False
 
     @classmethod
-    def of(cls, values: Array, sign: float = 1.0, optimum: float | None = None) -> "LossAxis":
+    def of(
+        cls, values: Array, sign: float = 1.0, optimum: float | None = None, keep: Array | None = None
+    ) -> "LossAxis":
         """Fit an axis to results. It is logarithmic for positive losses that span more than a factor of 20.
 
         Args:
             values: The results; those that are not finite are left out.
             sign: 1 if lower is better, and -1 if higher is.
             optimum: A value to keep in view.
+            keep: More such values.
         """
         values = values[np.isfinite(values)]
         if not len(values):
@@ -46,8 +49,10 @@ class LossAxis:
         if bulk == best:
             bulk = places[places > best].min(initial=places.max())
         worst = places[places <= bulk + 1.5 * (bulk - best)].max()
-        if optimum is not None and (optimum > 0 or not log):
-            best = min(best, sign * (np.log10(optimum) if log else optimum))
+        for value in (optimum, *(() if keep is None else keep.tolist())):
+            if value is not None and (value > 0 or not log):
+                place = sign * (np.log10(value) if log else value)
+                best, worst = min(best, place), max(worst, place)
         low, high = sorted((sign * best, sign * worst))
         return cls(float(10**low), float(10**high), log) if log else cls(float(low), float(high), log)
 

@@ -10,8 +10,8 @@ from bodiag.diagnostics import Criterion, Diagnosis
 from bodiag.diagnostics.analysis import Analysis
 from bodiag.diagnostics.branch_coverage import other_branches, untried
 from bodiag.diagnostics.convergence import gathered, neighbourhoods
-from bodiag.diagnostics.stats import ranks
 from bodiag.diagnostics.pruning import pruned_against_kept
+from bodiag.diagnostics.stats import ranks
 from bodiag.plots import theme
 from bodiag.plots.axes import LossAxis, thin
 from bodiag.plots.theme import BAD, GOOD, MODEL, NEUTRAL, TARGET, WARN, Chart

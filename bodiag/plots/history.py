@@ -11,16 +11,15 @@ from bodiag import text
 from bodiag.diagnostics import Diagnosis
 from bodiag.plots.axes import LossAxis, markers, thin
 from bodiag.plots.groups import TrialGroup, groups
-from bodiag.plots.theme import MODEL, NEUTRAL, TARGET, WARMUP, Chart, figure, label, panels
+from bodiag.plots.theme import MODEL, NEUTRAL, TARGET, WARMUP, WARN, Chart, fade, figure, label, panels
 from bodiag.run import Run
+from bodiag.space import Array, Mask
 
-Mask = NDArray[np.bool_]
 
-
-def loss_axis(*diagnoses: Diagnosis) -> LossAxis:
-    """One axis that suits the runs of all these `diagnoses`."""
+def loss_axis(*diagnoses: Diagnosis, keep: Array | None = None) -> LossAxis:
+    """One axis that suits the runs of all these `diagnoses`, and shows the values in `keep`."""
     values = np.concatenate([d.run.values[d.run.completed] for d in diagnoses])
-    return LossAxis.of(values, diagnoses[0].run.sign, diagnoses[0].optimum)
+    return LossAxis.of(values, diagnoses[0].run.sign, diagnoses[0].optimum, keep)
 
 
 def trial_axis(run: Run) -> tuple[NDArray[Any], str]:
@@ -34,25 +33,36 @@ def phases(diagnosis: Diagnosis) -> list[TrialGroup]:
     run, warmup = diagnosis.run, diagnosis.encoded.warmup
     if run.order != "search":
         return [TrialGroup("Trial", NEUTRAL, np.ones(len(run), dtype=bool))]
-    if (run.phases != "").any():
-        return [TrialGroup("Warm-up", WARMUP, warmup), TrialGroup("Model-guided", MODEL, ~warmup)]
+    first, later = {
+        "recorded": ("Warm-up", "Model-guided"),
+        "default": ("Warm-up (the tool's default)", "Later"),
+        "assumed": (f"First {warmup.sum()}", "Later"),
+    }[diagnosis.encoded.warmup_source]
+    own = ~run.enqueued
     return [
-        TrialGroup("Warm-up (inferred)", WARMUP, warmup),
-        TrialGroup("Later" if warmup.any() else "Trial", MODEL, ~warmup),
+        TrialGroup(first, WARMUP, warmup & own),
+        TrialGroup(later, MODEL, ~warmup & own),
+        TrialGroup("Enqueued", WARN, ~own),
     ]
 
 
-def plot_history(diagnosis: Diagnosis, axis: LossAxis | None = None, by: str | None = None) -> Chart:
+def plot_history(
+    diagnosis: Diagnosis, axis: LossAxis | None = None, by: str | None = None, forecast: bool = False
+) -> Chart:
     """Every trial's result, with the best so far, the optimum and the failures.
 
     Args:
         diagnosis: The run to draw, judged.
         axis: The y axis, to share one with other charts.
         by: A parameter to colour the trials by, in place of their phase.
+        forecast: Whether to draw the forecast as a fan after the last trial.
     """
-    history = _HistoryTraces(diagnosis, axis or loss_axis(diagnosis))
+    fan = _fan(diagnosis) if forecast else None
+    history = _HistoryTraces(diagnosis, axis or loss_axis(diagnosis, keep=None if fan is None else fan[-1]))
     chart = figure(history.x_title, diagnosis.run.objective, height=380, showlegend=True)
     chart.add_traces(history.traces(by))
+    if fan is not None:
+        chart.add_traces(history.fan(fan))
     chart.update_yaxes(**history.axis.layout)
     colour = "" if by is None else f", coloured by {by}"
     better = "lower" if diagnosis.run.sign > 0 else "higher"
@@ -91,6 +101,16 @@ def plot_histories(diagnoses: Mapping[str, Diagnosis], title: str) -> Chart:
     chart.update_xaxes(title_text=history.x_title).update_yaxes(**axis.layout)
     chart.update_yaxes(title_text=label(diagnosis.run.objective), col=1)
     return Chart("histories", title, chart, "Each dot is a trial; a sound run keeps its later dots near the best.")
+
+
+def _fan(diagnosis: Diagnosis) -> Array | None:
+    """The best value to expect at even steps through the forecast: a row a step, for its low, median and high."""
+    forecast, best, run = diagnosis.forecast, diagnosis.best, diagnosis.run
+    if forecast is None or best is None or run.other_objectives:
+        return None
+    shares = np.log2(np.linspace(1, 2, 12))  # gains come ever more slowly
+    fan = best.value - run.sign * np.outer(shares, [forecast.low, forecast.median, forecast.high])
+    return fan.clip(best.value / 10 if run.sign > 0 and best.value > 0 and not (run.values < 0).any() else -np.inf)
 
 
 def _title(run: Run) -> str:
@@ -163,6 +183,15 @@ class _HistoryTraces:
             traces.insert(0, go.Scatter(x=x, y=y, mode="lines", line=line, name="Best so far", hoverinfo="skip"))
         return traces
 
+    def fan(self, values: Array) -> list[Any]:
+        x, (low, median, high) = self.x[-1] + np.linspace(0, len(self.run), len(values)), values.T
+        band = {"fill": "toself", "fillcolor": fade(TARGET), "line_width": 0, "mode": "lines", "hoverinfo": "skip"}
+        line = {"dash": "dot", "color": TARGET, "width": 2}
+        return [
+            go.Scatter(x=np.append(x, x[::-1]), y=np.append(low, high[::-1]), name="Forecast, 4 times in 5", **band),
+            go.Scatter(x=x, y=median, mode="lines", line=line, name="Median", showlegend=False, hoverinfo="y"),
+        ]
+
     def optimum(self) -> list[Any]:
         optimum = self.diagnosis.optimum
         if optimum is None or not len(self.x) or (self.axis.log and optimum <= 0):
@@ -176,7 +205,8 @@ class _HistoryTraces:
         optimum = self.diagnosis.optimum
         remarks = {
             "triangles lie beyond the axis": self.pinned.any(),
-            "hollow dots had a smaller budget": (self.run.completed & ~self.comparable).any(),
+            "hollow dots had a smaller budget": (self.run.completed & self.run.feasible & ~self.comparable).any(),
+            "hollow dots broke a constraint": (self.run.completed & ~self.run.feasible).any(),
             "the optimum lies below this log axis": optimum is not None and self.axis.log and optimum <= 0,
             f"{self.shown.sum():,} of {len(self.run):,} trials are drawn, the best and all failed ones among them": (
                 not self.shown.all()

@@ -1,21 +1,33 @@
-"""The report on one or more runs."""
+"""The report on one or more runs, and a diagnosis in a notebook."""
 
 from collections.abc import Sequence
 
 from bodiag.diagnostics import Diagnosis
+from bodiag.plots.budgets import budget_charts
 from bodiag.plots.choices import plot_shares
 from bodiag.plots.evidence import evidence_charts
 from bodiag.plots.history import plot_history
+from bodiag.plots.objectives import objective_charts, plot_results
 from bodiag.plots.theme import Chart
-from bodiag.report.render import render
+from bodiag.report.render import STYLE, block, render
 
 
 def overview_charts(diagnosis: Diagnosis) -> list[Chart]:
-    """The run at a glance, before any test."""
+    """The run of `diagnosis` at a glance, before any test. The first chart is the main one."""
+    front, history = diagnosis.front, plot_history(diagnosis, forecast=True)
+    first = [plot_results(diagnosis, *front.objectives[:2]), history] if front else [history]
+    if front and diagnosis.run.selected:
+        first.reverse()
     branches = diagnosis.encoded.branch is not None and diagnosis.run.order == "search"
-    return [plot_history(diagnosis), *([plot_shares(diagnosis)] if branches else [])]
+    return [*first, *([plot_shares(diagnosis)] if branches else []), *objective_charts(diagnosis)]
 
 
 def diagnosis_report(diagnoses: Sequence[Diagnosis]) -> str:
-    """One HTML file that opens offline."""
-    return render("diagnosis.html", runs=[(d, [*overview_charts(d), *evidence_charts(d)]) for d in diagnoses])
+    """One HTML file on these `diagnoses` that opens offline."""
+    runs = [(d, [*overview_charts(d), *budget_charts(d)], evidence_charts(d)) for d in diagnoses]
+    return render("diagnosis.html", runs=runs)
+
+
+def diagnosis_fragment(diagnosis: Diagnosis) -> str:
+    """The answers of `diagnosis` as HTML for a notebook, with no script in it."""
+    return f"<style>{STYLE}</style>{block('notebook', diagnosis, template='verdict.html')}"

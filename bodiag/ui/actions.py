@@ -1,8 +1,11 @@
 """The row under the verdict: verify the run with extra trials, or download the report."""
 
+import warnings
+
 import streamlit as st
 
 from bodiag.diagnostics import Diagnosis, suggestions, verify
+from bodiag.diagnostics.suggesting import NOTHING_LEFT
 from bodiag.formats import to_csv
 from bodiag.report.diagnosis import diagnosis_report
 from bodiag.ui import jobs, run_picker, show
@@ -23,11 +26,11 @@ def draw(diagnosis: Diagnosis) -> Diagnosis:
             on_click=lambda: st.session_state.update(verified=diagnosis),
         )
         if asked:
-            run = diagnosis.run
+            before = diagnosis
             verified = jobs.compute(
                 "Verifying",
                 diagnosis,
-                lambda progress, cancel: verify(run, problem, EXTRA_TRIALS, progress=progress, cancel=cancel),
+                lambda progress, cancel: verify(before, problem, EXTRA_TRIALS, progress=progress, cancel=cancel),
             )
             if verified and verified.verification:
                 found = (
@@ -45,5 +48,10 @@ def draw(diagnosis: Diagnosis) -> Diagnosis:
 def _worth_trying(diagnosis: Diagnosis) -> bytes:
     import pandas as pd
 
-    configs = suggestions(diagnosis, EXTRA_TRIALS)
+    with warnings.catch_warnings(action="ignore"):
+        configs = suggestions(diagnosis, EXTRA_TRIALS)
+    if not configs:
+        return to_csv(pd.DataFrame(columns=[NOTHING_LEFT]))
+    # An empty cell means that a parameter is inactive, so None is written out.
+    configs = [{name: "None" if value is None else value for name, value in config.items()} for config in configs]
     return to_csv(pd.DataFrame(configs, columns=diagnosis.run.parameters, dtype=object))

@@ -21,6 +21,8 @@ SAMPLES = {
     "sound-tpe": "Sample: sound TPE",
     "random": "Sample: random search",
     "swarm": "Sample: a swarm",
+    "pruned": "Sample: noisy and pruned",
+    "two-objectives": "Sample: two objectives",
 }
 
 

@@ -11,6 +11,8 @@ from bodiag.ui.launch import APP
 
 PAGES = {
     "diagnose": "Diagnose",
+    "budgets": "Budgets",
+    "objectives": "Objectives",
     "warmup": "Warm-up",
     "choices": "Choices",
     "transforms": "Transforms",

@@ -37,14 +37,16 @@ class _VisitorRuns:
         self.added = dict([*self.added.items(), (self.chosen, source)][-KEPT:])
 
 
-def _visitor_runs() -> _VisitorRuns:
+def _visitor_runs(sample: str | None = None) -> _VisitorRuns:
     if "visitor_runs" not in st.session_state:
         given: dict[str, SavedRun] = {}
         for path in LAUNCH.paths:
             name = distinct([*SAMPLES, *given, path.resolve().name])[-1]
             given[name] = SavedRun(name, path, dict(LAUNCH.settings), followed=True)
         given |= {name: SavedRun(label, APP / "sample_runs" / f"{name}.jsonl") for name, label in SAMPLES.items()}
-        st.session_state.visitor_runs = runs = _VisitorRuns(given, next(iter(given)))
+        st.session_state.visitor_runs = runs = _VisitorRuns(
+            given, sample if sample and not LAUNCH.paths else next(iter(given))
+        )
         if (address := st.query_params.get("run")) in given:
             runs.chosen = address
         elif address:
@@ -74,9 +76,19 @@ def problem_of(run: Run) -> str | Problem | None:
     return run.problem if run.problem in PROBLEMS and problem(run.problem).space == run.space else None
 
 
-def chosen_run() -> Diagnosis:
-    """Draw the sidebar, and return the diagnosis of the chosen run. The page stops here while a question is open."""
+def offer_sample(reason: str, name: str) -> None:
+    """Give the `reason` why this page does not apply to the chosen run, and a button that opens the sample `name`."""
     runs = _visitor_runs()
+    show.note(reason)
+    st.button(f"Open the sample “{SAMPLES[name]}”", on_click=lambda: setattr(runs, "chosen", name))
+
+
+def chosen_run(sample: str | None = None) -> Diagnosis:
+    """Draw the sidebar, and return the diagnosis of the chosen run. The page stops here while a question is open.
+
+    A visitor who arrives on this page with no run of their own gets `sample`, if that names one.
+    """
+    runs = _visitor_runs(sample)
     with st.sidebar:
         _sidebar(runs)
     source = runs.sources[runs.chosen]

@@ -38,7 +38,7 @@ CASES = {
     "early-collapse": run_of(closing_in(rate=0.5)),
     "swarm-collapsed": swarm(closing_in(count=200, rate=0.95)),
     "swarm-stagnates": swarm([{"x": 0.3, "y": 0.6}, *uniform(199)]),
-    "repeats": run_of(uniform(20) * 2),
+    "repeats": run_of([uniform(20)[i] for i in np.random.default_rng(0).integers(20, size=50)]),
     "huge-losses": run_of(closing_in(), lambda config: 1e6 if config["x"] > 0.7 else bowl(config)),
     "wants-log-scale": spanning_decades(),
     "best-on-bound": run_of(

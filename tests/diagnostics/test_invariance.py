@@ -84,6 +84,7 @@ ODD_RUNS = {
 
 @pytest.mark.parametrize("optimum", [None, 0.0])
 @pytest.mark.parametrize("name", ODD_RUNS)
+@pytest.mark.filterwarnings("ignore:There is nothing to suggest")
 def test_odd_runs_get_words_and_charts(name, optimum):
     diagnosis = bodiag.diagnose(ODD_RUNS[name], optimum)
     result = json.loads(json.dumps(diagnosis.to_dict(), allow_nan=False))
@@ -94,6 +95,8 @@ def test_odd_runs_get_words_and_charts(name, optimum):
     tests = diagnosis.converges.tests + diagnosis.correct.tests
     assert [chart.key for chart in evidence_charts(diagnosis)] == [test.chart for test in tests]
     assert len(suggestions(diagnosis, 2)) <= 2
+    assert diagnosis.advice.reason.split()[0] in repr(diagnosis)
+    assert diagnosis.plot().layout.xaxis.title.text
 
 
 @pytest.mark.parametrize("name", ["empty", "five trials", "all failed", "constant loss", "no parameters"])

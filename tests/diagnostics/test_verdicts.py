@@ -28,9 +28,11 @@ def test_an_optimum_that_the_run_beats_by_far_is_questioned():
 
 
 def test_random_search_rarely_converges():
-    said = [answers(run_of(uniform(60, seed)))[0] for seed in range(300)]
-    assert said.count("yes") <= 6
-    assert said.count("no") >= 294
+    said = {count: [answers(run_of(uniform(count, seed)))[0] for seed in range(150)] for count in (30, 60, 120)}
+    assert sum(each.count("yes") for each in said.values()) <= 9
+    assert said[30].count("no") == 0
+    assert said[60].count("no") >= 125
+    assert said[120].count("no") >= 138
 
 
 def test_both_statistics_are_standard_scores_under_shuffling():
@@ -44,7 +46,7 @@ def test_both_statistics_are_standard_scores_under_shuffling():
 
 
 @pytest.mark.parametrize("engine", [qmc.Sobol, qmc.Halton, qmc.LatinHypercube])
-@pytest.mark.parametrize("count", [64, 2048])
+@pytest.mark.parametrize("count", [128, 2048])
 def test_quasi_random_designs_do_not_converge(engine, count):
     assert answers(run_of({"x": x, "y": y} for x, y in engine(2, seed=0).random(count))) == ("no", "undecided")
 

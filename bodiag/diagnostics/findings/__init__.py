@@ -33,6 +33,8 @@ FINDINGS = (
     "wants_log_scale",
     "best_on_bound",
 )
+#: Every code that a diagnosis can hold.
+CODES = (*(name.replace("_", "-") for name in FINDINGS), "swarm-collapsed", "overtuned", "all-failed", "better-found")
 
 
 def find_all(analysis: Analysis, correct: Verdict) -> tuple[Finding, ...]:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from bodiag.diagnostics.analysis import Analysis
-from bodiag.diagnostics.encoding import continuous_columns
+from bodiag.diagnostics.encoding import has_real_number
 from bodiag.diagnostics.results import Finding, Tests
 from bodiag.diagnostics.tools import tool
 from bodiag.run import Run
@@ -26,7 +26,7 @@ def find(analysis: Analysis, tests: Tests) -> Finding | None:
     if deliberate or analysis.order != "search" or encoded.configs.max() + 1 == len(run):
         return None
     rows = np.flatnonzero((run.states != "waiting") & ~run.enqueued)
-    exact = rows[~np.isnan(encoded.unit[:, continuous_columns(run, encoded.proposals)]).all(axis=1)[rows]]
+    exact = rows[has_real_number(run, encoded.proposals)[rows]]
     rows, links = (exact, STRETCH - 1) if len(exact) else (rows, 2 * STRETCH)  # discrete values repeat by chance
     _, first, configs, counts = np.unique(encoded.configs[rows], True, True, True)
     later = np.setdiff1d(np.arange(len(rows)), first, assume_unique=True)

@@ -1,0 +1,1 @@
+"""bodiag inside other libraries."""
