@@ -57,7 +57,7 @@ def runs_in(folder: Path) -> dict[str, Format | None]:
 
 
 def fingerprint(path: str | PathLike[str]) -> str:
-    """A cheap value that changes whenever the file, folder or database does. It never raises for a missing one."""
+    """A cheap value that changes whenever the file, folder or database at `path` does, even a missing one."""
     path = Path(str(path).removeprefix("sqlite:///"))
     digest = hashlib.sha1(usedforsecurity=False)
     with suppress(OSError, ValueError):

@@ -40,7 +40,7 @@ class LossAxis:
             optimum: A value to keep in view.
             keep: More such values.
         """
-        values = values[np.isfinite(values)]
+        values = values[np.isfinite(values)].clip(-1e300, 1e300)
         if not len(values):
             return cls(0.0, 1.0, log=False, empty=True)
         log = bool(values.min() > 0 and np.quantile(values, 0.9, method="lower") / 20 > values.min() and sign > 0)
@@ -50,7 +50,7 @@ class LossAxis:
             bulk = places[places > best].min(initial=places.max())
         worst = places[places <= bulk + 1.5 * (bulk - best)].max()
         for value in (optimum, *(() if keep is None else keep.tolist())):
-            if value is not None and (value > 0 or not log):
+            if value is not None and abs(value) <= 1e300 and (value > 0 or not log):
                 place = sign * (np.log10(value) if log else value)
                 best, worst = min(best, place), max(worst, place)
         low, high = sorted((sign * best, sign * worst))

@@ -25,10 +25,10 @@ _TEMPLATES.filters |= {"plot": _plot, "number": text.number, "value": text.value
 
 
 def block(name: str, *arguments: Any, template: str = "blocks.html") -> str:
-    """One macro of a template, as an HTML fragment styled by `STYLE`."""
+    """The macro `name` of a `template`, called with `arguments`, as an HTML fragment styled by `STYLE`."""
     return str(getattr(_TEMPLATES.get_template(template).module, name)(*arguments))
 
 
 def render(template: str, **context: Any) -> str:
-    """A whole page, with Plotly inside it, from a template that extends `page.html`."""
+    """A whole page, with Plotly inside it, from a `template` that extends `page.html` and its `context`."""
     return _TEMPLATES.get_template(template).render(style=Markup(STYLE), plotly=Markup(get_plotlyjs()), **context)

@@ -120,7 +120,7 @@ class Higher(Differs):
 class Alike(_Contrast):
     """Equivalence, by two one-sided t tests on the seeds' differences: their 90% interval lies within ±`margin`.
 
-    Finding no difference is not enough, since too few seeds would always find none.
+    The differences are those from the setting `other`. Finding none is not enough, since too few seeds never would.
     """
 
     margin: float
