@@ -5,7 +5,7 @@ from bodiag.plots.budgets import budget_charts
 from bodiag.ui import run_picker, show
 
 diagnosis = run_picker.chosen_run(sample="pruned")
-show.title("Budgets", f"{diagnosis.run.name}: did the training time go to the trials that deserved it?")
+show.title("Budgets", f"{diagnosis.run.name} · did the training time go to the trials that deserved it?")
 if diagnosis.encoded.curves is None:
     run_picker.offer_sample(
         "This run records no learning curves or budgets, so there is no pruning to audit.", "pruned"

@@ -9,7 +9,7 @@ SHOWN = 50
 
 diagnosis = run_picker.chosen_run(sample="two-objectives")
 run, front = diagnosis.run, diagnosis.front
-show.title("Objectives", f"{run.name}: what does one result cost in another?")
+show.title("Objectives", f"{run.name} · what does one result cost in another?")
 names = list(results_of(run))
 if len(names) < 2:
     run_picker.offer_sample("This run has one result a trial, so there is no trade-off to show.", "two-objectives")

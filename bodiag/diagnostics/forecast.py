@@ -43,7 +43,7 @@ def features(analysis: Analysis, count: int) -> Array | None:
     ranked = np.sort(losses[~np.isnan(losses)])
     if len(ranked) < 5:
         return None
-    behind = ranked[np.minimum([2, 5, 11, len(ranked) // 4], len(ranked) - 1)]
+    behind = ranked[np.minimum([2, 5, 11, min(len(ranked) // 4, 25)], len(ranked) - 1)]
     earlier = [
         np.fmin.reduce(losses[: int(share * count)], initial=ranked[len(ranked) // 2]) for share in (0.75, 0.5, 0.25)
     ]

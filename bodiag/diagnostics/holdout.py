@@ -10,6 +10,7 @@ from bodiag.diagnostics.results import Record
 from bodiag.diagnostics.stats import quantile, rank_correlation
 from bodiag.errors import unknown
 from bodiag.run import Run
+from bodiag.trials import Rows
 
 MIN_TRIALS = 10
 _TEST = {"test", "testing", "holdout", "heldout", "held"}
@@ -58,8 +59,14 @@ def _words(name: str) -> set[str]:
     return set(re.findall(r"[^\W_]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", name).casefold()))
 
 
+def _is_same_measure(run: Run, metric: str, rows: Rows) -> bool:
+    """Whether a test score is plainly the objective's own measure: by its name, or by lying in the same range."""
+    low, high = run.values[rows].min(), run.values[rows].max()
+    return bool(_words(metric) & _words(run.objective)) or bool(low <= quantile(run.metrics[metric][rows]) <= high)
+
+
 def follow_holdout(analysis: Analysis, metric: str | None) -> Holdout | None:
-    """The course of the test score `metric`. None without one, or if too few trials or not the best one have it."""
+    """The course of the test score `metric`. None if too few trials or not the best have it, or its sense is unclear."""
     run = analysis.run
     if metric is None or not np.isfinite(run.metrics[metric][analysis.best.row]):
         return None
@@ -68,8 +75,12 @@ def follow_holdout(analysis: Analysis, metric: str | None) -> Holdout | None:
         return None
     losses, scores = analysis.losses[rows], run.metrics[metric][rows].clip(-1e300, 1e300)
     # A test score need not point the way that the objective does: accuracy may be logged beside a loss.
-    agreement = rank_correlation(losses[:5000], scores[:5000])
-    sign = np.sign(agreement) if abs(agreement) * min(len(rows), 5000) ** 0.5 > 2 else run.sign
+    # The first trials show which, because overtuning has not yet pulled the two apart.
+    first = min(max(len(rows) // 4, 25), len(rows), 1000)
+    agreement = rank_correlation(losses[:first], scores[:first])
+    sign = np.sign(agreement) if abs(agreement) * first**0.5 > 2 else run.sign * _is_same_measure(run, metric, rows)
+    if not sign:
+        return None
     leaders = np.flatnonzero(losses < np.minimum.accumulate(np.append(np.inf, losses))[:-1])
     peak = leaders[(sign * scores[leaders]).argmin()]
     good = np.argsort(losses, kind="stable")[: min(max(len(rows) // 3, MIN_TRIALS), 1000)]

@@ -1,5 +1,6 @@
 """From a run to its diagnosis."""
 
+import dataclasses
 import math
 from typing import Any
 
@@ -17,7 +18,7 @@ from bodiag.diagnostics.holdout import follow_holdout, holdout_metric
 from bodiag.diagnostics.inferred import describe_inferred
 from bodiag.diagnostics.luck import estimate_noise
 from bodiag.diagnostics.pareto import find_front
-from bodiag.diagnostics.results import Advice, Finding, Verdict
+from bodiag.diagnostics.results import Advice, Best, Finding, Verdict
 from bodiag.errors import InputError
 from bodiag.run import Run
 from bodiag.space import is_number
@@ -54,12 +55,14 @@ def diagnose(
     known["inferred"] = describe_inferred(run, encoded)
     if (best := find_best(run, encoded)) is None:
         return Diagnosis(**known, **_without_results(run, encoded))
-    order = order_of(run, encoded)
+    front, order = find_front(run, encoded.comparable), order_of(run, encoded)
+    if front and run.values[row := front.rows[0]] == best.value:  # of trials that tie, the one on the front
+        best = Best(row, front.trials[0], best.value, run.config(row))
     converges = judge_convergence(run, encoded, order)
     analysis = Analysis(run, encoded, best, order, converges.answer == "yes", *targets)
     correct, tested = judge_correctness(analysis), follow_holdout(analysis, metric)
     findings = (*find_all(analysis, correct), *filter(None, [overtuned.find_in(analysis, tested)]))
-    forecast, front = forecast_gain(analysis), find_front(run, encoded.comparable)
+    forecast = forecast_gain(analysis)
     return Diagnosis(
         **known,
         converges=converges,
@@ -102,7 +105,7 @@ def _without_results(run: Run, encoded: EncodedRun) -> dict[str, Any]:
         None,
     )
     if run.completed.any():
-        converges = judge_convergence(run, encoded, order_of(run, encoded))
+        converges = dataclasses.replace(judge_convergence(run, encoded, order_of(run, encoded)), tests=())
         finding = mostly_infeasible.find_in(run)
         advice = Advice("go on", f"No trial is feasible yet. {finding.fix if finding else 'Judge again once one is.'}")
     elif failed := int(run.failed.sum()):

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from bodiag import text
 from bodiag.diagnostics import Diagnosis
+from bodiag.diagnostics.stats import quantile
 from bodiag.plots.axes import LossAxis, markers, thin
 from bodiag.plots.groups import TrialGroup, groups
 from bodiag.plots.theme import MODEL, NEUTRAL, TARGET, WARMUP, WARN, Chart, fade, figure, label, panels
@@ -16,10 +17,10 @@ from bodiag.run import Run
 from bodiag.space import Array, Mask
 
 
-def loss_axis(*diagnoses: Diagnosis, keep: Array | None = None) -> LossAxis:
-    """One axis that suits the runs of all these `diagnoses`, and shows the values in `keep`."""
+def loss_axis(*diagnoses: Diagnosis) -> LossAxis:
+    """One axis that suits the runs of all these `diagnoses`."""
     values = np.concatenate([d.run.values[d.run.completed] for d in diagnoses])
-    return LossAxis.of(values, diagnoses[0].run.sign, diagnoses[0].optimum, keep)
+    return LossAxis.of(values, diagnoses[0].run.sign, diagnoses[0].optimum)
 
 
 def trial_axis(run: Run) -> tuple[NDArray[Any], str]:
@@ -46,28 +47,44 @@ def phases(diagnosis: Diagnosis) -> list[TrialGroup]:
     ]
 
 
-def plot_history(
-    diagnosis: Diagnosis, axis: LossAxis | None = None, by: str | None = None, forecast: bool = False
-) -> Chart:
+def plot_history(diagnosis: Diagnosis, axis: LossAxis | None = None, by: str | None = None) -> Chart:
     """Every trial's result, with the best so far, the optimum and the failures.
 
     Args:
         diagnosis: The run to draw, judged.
         axis: The y axis, to share one with other charts.
         by: A parameter to colour the trials by, in place of their phase.
-        forecast: Whether to draw the forecast as a fan after the last trial.
     """
-    fan = _fan(diagnosis) if forecast else None
-    history = _HistoryTraces(diagnosis, axis or loss_axis(diagnosis, keep=None if fan is None else fan[-1]))
+    history = _HistoryTraces(diagnosis, axis or loss_axis(diagnosis))
     chart = figure(history.x_title, diagnosis.run.objective, height=380, showlegend=True)
     chart.add_traces(history.traces(by))
-    if fan is not None:
-        chart.add_traces(history.fan(fan))
     chart.update_yaxes(**history.axis.layout)
     colour = "" if by is None else f", coloured by {by}"
     better = "lower" if diagnosis.run.sign > 0 else "higher"
     caption = f"Each dot is a trial{colour}, and {better} is better; a run that learns has its later dots near the best"
     return Chart("history", _title(diagnosis.run), chart, caption + history.remarks())
+
+
+def plot_forecast(diagnosis: Diagnosis) -> Chart | None:
+    """The better trials of `diagnosis` and the best so far, which goes on as a fan; None without a forecast."""
+    forecast, best, run = diagnosis.forecast, diagnosis.best, diagnosis.run
+    if forecast is None or best is None or run.other_objectives:
+        return None
+    shares = np.log2(np.linspace(1, 2, 12))  # gains come ever more slowly
+    fan = best.value - run.sign * np.outer(shares, [forecast.low, forecast.median, forecast.high])
+    losses = run.losses[diagnosis.encoded.comparable]
+    cut = max(quantile(losses), losses.min() + forecast.high)
+    ends = run.sign * np.array([cut, *losses[losses <= cut]])
+    axis = LossAxis(float(min(ends.min(), fan.min())), float(max(ends.max(), fan.max())), log=False)
+    history = _HistoryTraces(diagnosis, axis)
+    chart = figure(history.x_title, run.objective, height=380, showlegend=True, yaxis=axis.layout)
+    dots = history.trials([TrialGroup("Trial", MODEL, run.completed)], history.shown & run.completed & ~history.pinned)
+    chart.add_traces([*dots, *history.best(), *history.fan(fan)])
+    caption = (
+        f"The better trials, close up. If the search goes on for {forecast.trials:,} more, its best ends within the fan "
+        "about four times in five."
+    )
+    return Chart("forecast", "The best so far, and what may come", chart, caption)
 
 
 def plot_history_by(diagnosis: Diagnosis, name: str) -> Chart:
@@ -101,16 +118,6 @@ def plot_histories(diagnoses: Mapping[str, Diagnosis], title: str) -> Chart:
     chart.update_xaxes(title_text=history.x_title).update_yaxes(**axis.layout)
     chart.update_yaxes(title_text=label(diagnosis.run.objective), col=1)
     return Chart("histories", title, chart, "Each dot is a trial; a sound run keeps its later dots near the best.")
-
-
-def _fan(diagnosis: Diagnosis) -> Array | None:
-    """The best value to expect at even steps through the forecast: a row a step, for its low, median and high."""
-    forecast, best, run = diagnosis.forecast, diagnosis.best, diagnosis.run
-    if forecast is None or best is None or run.other_objectives:
-        return None
-    shares = np.log2(np.linspace(1, 2, 12))  # gains come ever more slowly
-    fan = best.value - run.sign * np.outer(shares, [forecast.low, forecast.median, forecast.high])
-    return fan.clip(best.value / 10 if run.sign > 0 and best.value > 0 and not (run.values < 0).any() else -np.inf)
 
 
 def _title(run: Run) -> str:
@@ -188,7 +195,7 @@ class _HistoryTraces:
         band = {"fill": "toself", "fillcolor": fade(TARGET), "line_width": 0, "mode": "lines", "hoverinfo": "skip"}
         line = {"dash": "dot", "color": TARGET, "width": 2}
         return [
-            go.Scatter(x=np.append(x, x[::-1]), y=np.append(low, high[::-1]), name="Forecast, 4 times in 5", **band),
+            go.Scatter(x=np.append(x, x[::-1]), y=np.append(low, high[::-1]), name="Forecast", **band),
             go.Scatter(x=x, y=median, mode="lines", line=line, name="Median", showlegend=False, hoverinfo="y"),
         ]
 

@@ -97,6 +97,9 @@ def plot_holdout(diagnosis: Diagnosis) -> Chart | None:
         chart.add_scatter(
             x=x, y=[*values, values[-1]], name=label(name), line=line, mode="lines+markers", row=row, col=1
         )
+        later = values[max(int(np.searchsorted(holdout.trials, x[-1] / 10)) - 1, 0) :]  # the first ones are far off
+        if min(later) < max(later):
+            chart.update_yaxes(**LossAxis(min(later), max(later), log=False).layout, row=row, col=1)
     chart.update_xaxes(title_text="Trial", row=2).update_layout(showlegend=False, margin_t=30)
     caption = (
         "Both lines follow the best trial so far by the objective; if only the upper one improves, it is overtuning."

@@ -6,7 +6,7 @@ from bodiag.diagnostics import Diagnosis
 from bodiag.plots.budgets import budget_charts
 from bodiag.plots.choices import plot_shares
 from bodiag.plots.evidence import evidence_charts
-from bodiag.plots.history import plot_history
+from bodiag.plots.history import plot_forecast, plot_history
 from bodiag.plots.objectives import objective_charts, plot_results
 from bodiag.plots.theme import Chart
 from bodiag.report.render import STYLE, block, render
@@ -14,10 +14,9 @@ from bodiag.report.render import STYLE, block, render
 
 def overview_charts(diagnosis: Diagnosis) -> list[Chart]:
     """The run of `diagnosis` at a glance, before any test. The first chart is the main one."""
-    front, history = diagnosis.front, plot_history(diagnosis, forecast=True)
-    first = [plot_results(diagnosis, *front.objectives[:2]), history] if front else [history]
-    if front and diagnosis.run.selected:
-        first.reverse()
+    front = diagnosis.front
+    main = plot_results(diagnosis, *front.objectives[:2]) if front else plot_forecast(diagnosis)
+    first = [*filter(None, [main]), plot_history(diagnosis)]
     branches = diagnosis.encoded.branch is not None and diagnosis.run.order == "search"
     return [*first, *([plot_shares(diagnosis)] if branches else []), *objective_charts(diagnosis)]
 

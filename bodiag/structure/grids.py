@@ -70,7 +70,9 @@ def _is_loops(table: Array) -> bool:
         return False
     points = np.nan_to_num(table[np.sort(first)] / 4, nan=-np.finfo(float).max / 2)
     levels = levels_of(points)
-    if (levels > 1).sum() > 1 and 1.5 * np.sort(levels)[-2] > len(points):  # loops bring their values back
+    # Loops bring their values back, in new combinations. Only in branches can each trial bring a new value.
+    novel = np.sort(levels)[-2:].min() if np.isnan(table).any() else (levels - 1).sum()
+    if (levels > 1).sum() > 1 and novel > 2 / 3 * len(points):
         return False
     return _nested(points, reused=2 * levels <= len(points))
 

@@ -169,3 +169,15 @@ def test_a_generator_that_crashes_is_located_and_its_trials_are_kept(folder):
     result = command("run", "--problem", "sphere", "--generator", "frail:Slow", "--out", "run.jsonl")
     assert (result.exit_code, "crashed at line 9 of frail.py: AssertionError: too high" in result.stderr) == (2, True)
     assert (bodiag.load("run.jsonl").values < 60).all()
+
+
+def test_details_wait_for_verbose_and_a_finding_can_fail_the_command():
+    pruned, trapped = SAMPLES / "pruned.jsonl", SAMPLES / "trapped.jsonl"
+    brief, full = command("diagnose", pruned).stdout, command("diagnose", pruned, "--verbose").stdout
+    assert all(words in brief for words in ("more trials gain", "lucky", "stopped early", "tolerance"))
+    assert ("Inferred:" in brief, "Inferred:" in full, "Read as" in full) == (False, True, True)
+    assert command("diagnose", trapped, "--fail-on", "seed-reused,branch-dropped").exit_code == 1
+    assert command("diagnose", trapped, "--fail-on", "seed-reused").exit_code == 0
+    typo = command("diagnose", trapped, "--fail-on", "seed-reuse")
+    assert (typo.exit_code, "Did you mean 'seed-reused'" in typo.output) == (2, True)
+    assert command("diagnose", pruned, "--holdout", "nothing").exit_code == 2

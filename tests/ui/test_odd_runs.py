@@ -10,6 +10,7 @@ from streamlit.testing.v1 import AppTest
 import bodiag
 from bodiag import Choice, Float, Problem, Space
 from bodiag.report.diagnosis import diagnosis_report
+from bodiag.trials import Curves
 from bodiag.ui import launch
 from bodiag.ui.launch import APP, LAUNCH, MAIN
 
@@ -32,6 +33,20 @@ ODD_RUNS = {
         budgets=np.arange(60.0) % 3,
         order="unknown",
     ),
+    "none feasible, with gaps in a second objective and in the curves": lambda: dataclasses.replace(
+        bodiag.optimize("sphere", "tpe", 40),
+        feasible=np.zeros(40, dtype=bool),
+        other_values={"cost": np.full(40, np.nan)},
+        other_objectives={"cost": "minimize"},
+        curves=Curves.of([0, 0, 1], [1, 2, 2], [np.inf, 1.0, np.nan]),
+        starts=np.zeros(40),
+        ends=np.zeros(40),
+    ),
+    "six objectives": lambda: dataclasses.replace(
+        bodiag.optimize("sphere", "tpe", 60),
+        other_values={name: np.random.default_rng(i).random(60) * i for i, name in enumerate("abcde")},
+        other_objectives=dict.fromkeys("abcde", "maximize"),
+    ),
 }
 
 
@@ -41,6 +56,10 @@ def test_no_page_breaks_or_is_empty(kind, tmp_path, monkeypatch):
     (run := ODD_RUNS[kind]()).save(tmp_path / "run.jsonl")
     monkeypatch.setattr(LAUNCH, "paths", (tmp_path / "run.jsonl",))
     app = AppTest.from_file(MAIN, default_timeout=120).run()
+    for name in ("budgets", "objectives"):
+        app.switch_page(str(APP / "pages" / f"{name}.py")).run()
+        assert not app.exception, name
+        assert app.get("plotly_chart") or any("Open the sample" in button.label for button in app.button), name
     for name in ("diagnose", "warmup", "choices", "transforms", "inside"):
         app.switch_page(str(APP / "pages" / f"{name}.py")).run()
         assert not app.exception, name

@@ -14,6 +14,7 @@ import bodiag
 from tests.browsing import choose, settle, visit
 
 PAGES = ["/warmup", "/", "/choices", "/transforms", "/inside", "/swarm", "/compare", "/check", "/lessons"]
+PAGES += ["/budgets", "/objectives"]
 SLOW = """
 import pathlib, random, time
 class Slow:
@@ -27,7 +28,7 @@ class Slow:
 
 
 def answers(page):
-    return page.locator(".bd-answer")
+    return page.locator(".bd-stack > .bd-cards .bd-answer")
 
 
 def upload(page, path):
