@@ -66,7 +66,7 @@ def _is_same_measure(run: Run, metric: str, rows: Rows) -> bool:
 
 
 def follow_holdout(analysis: Analysis, metric: str | None) -> Holdout | None:
-    """The course of the test score `metric`. None if too few trials or not the best have it, or its sense is unclear."""
+    """The course of the test score `metric`. None if the best or most trials lack it, or its sense is unclear."""
     run = analysis.run
     if metric is None or not np.isfinite(run.metrics[metric][analysis.best.row]):
         return None

@@ -62,7 +62,7 @@ class LossAxis:
 
     def pinned(self, values: Array) -> NDArray[np.bool_]:
         """Which `values` lie beyond the range."""
-        return ~np.isclose(values, self.pin(values), rtol=1e-9, atol=0) & np.isfinite(values)
+        return ~np.isclose(values / 2, self.pin(values) / 2, rtol=1e-9, atol=0) & np.isfinite(values)
 
     def at(self, share: float) -> float:
         """The value this `share` of the way up the range; shares from -0.12 to 1.12 are visible."""

@@ -71,8 +71,8 @@ def plot_forecast(diagnosis: Diagnosis) -> Chart | None:
     if forecast is None or best is None or run.other_objectives:
         return None
     shares = np.log2(np.linspace(1, 2, 12))  # gains come ever more slowly
-    fan = best.value - run.sign * np.outer(shares, [forecast.low, forecast.median, forecast.high])
-    losses = run.losses[diagnosis.encoded.comparable]
+    fan = np.clip(best.value, -1e300, 1e300) - run.sign * np.outer(shares, [forecast.low, forecast.median, forecast.high])
+    losses = run.losses[diagnosis.encoded.comparable].clip(-1e300, 1e300)
     cut = max(quantile(losses), losses.min() + forecast.high)
     ends = run.sign * np.array([cut, *losses[losses <= cut]])
     axis = LossAxis(float(min(ends.min(), fan.min())), float(max(ends.max(), fan.max())), log=False)
@@ -81,8 +81,8 @@ def plot_forecast(diagnosis: Diagnosis) -> Chart | None:
     dots = history.trials([TrialGroup("Trial", MODEL, run.completed)], history.shown & run.completed & ~history.pinned)
     chart.add_traces([*dots, *history.best(), *history.fan(fan)])
     caption = (
-        f"The better trials, close up. If the search goes on for {forecast.trials:,} more, its best ends within the fan "
-        "about four times in five."
+        f"The better trials, close up. If the search goes on for {forecast.trials:,} more, its best ends within the "
+        "fan about four times in five."
     )
     return Chart("forecast", "The best so far, and what may come", chart, caption)
 

@@ -1,7 +1,6 @@
 """Noisy, pruned, constrained and many-objective searches, and the ways in which people add to them."""
 
 import dataclasses
-import itertools
 import math
 
 import numpy as np
@@ -93,9 +92,9 @@ def test_one_repeated_value_does_not_make_a_grid(count):
 
 def test_mutating_one_parameter_at_a_time_is_no_grid():
     for rng in map(np.random.default_rng, range(30)):
-        steps = itertools.accumulate(
-            range(10), lambda c, _: c | {rng.choice([*"xy"]): rng.random()}, initial=uniform()[0]
-        )
+        steps = uniform(1)
+        for name in rng.choice([*"xy"], 10).tolist():
+            steps.append(steps[-1] | {name: rng.random()})
         assert "grid" not in diagnose(run_of(steps)).converges.reason
 
 
