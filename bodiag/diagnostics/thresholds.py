@@ -10,7 +10,7 @@ BACKWARDS = 2.8
 
 # Saying `no` to the first question takes a score that a sound optimiser rarely stays under, at any look.
 TOO_WEAK = ((40, 1.5), (120, CONVERGES))  # two points of that line: (length, score)
-MAY_FOLLOW = 2.0  # nor may its proposals lie next to good results by this score
+MAY_FOLLOW = 2.9  # nor may its proposals lie next to good results by this score
 MIN_TO_TEST = 15
 MIN_TO_DENY = TOO_WEAK[0][0]
 MIN_TO_DENY_SEVERAL = 100  # with several objectives, the first generation alone may be 50 random trials

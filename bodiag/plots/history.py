@@ -71,7 +71,9 @@ def plot_forecast(diagnosis: Diagnosis) -> Chart | None:
     if forecast is None or best is None or run.other_objectives:
         return None
     shares = np.log2(np.linspace(1, 2, 12))  # gains come ever more slowly
-    fan = np.clip(best.value, -1e300, 1e300) - run.sign * np.outer(shares, [forecast.low, forecast.median, forecast.high])
+    fan = np.clip(best.value, -1e300, 1e300) - run.sign * np.outer(
+        shares, [forecast.low, forecast.median, forecast.high]
+    )
     losses = run.losses[diagnosis.encoded.comparable].clip(-1e300, 1e300)
     cut = max(quantile(losses), losses.min() + forecast.high)
     ends = run.sign * np.array([cut, *losses[losses <= cut]])
