@@ -128,7 +128,10 @@ class Analysis:
     def measured_noise(self) -> tuple[float, str] | None:
         """The noise and its source, where the run shows it without a model."""
         measured = measured_noise(self.run, self.single_losses, self.encoded.configs)
-        if measured is None and is_deterministic(self.single_losses[self.fitted_rows]):
+        rows = self.fitted_rows
+        if measured is None and is_deterministic(
+            self.encoded.unit[rows], self.single_losses[rows], self.encoded.categorical
+        ):
             return 0.0, "ties"
         return measured
 

@@ -4,12 +4,14 @@ import re
 
 import numpy as np
 
-from bodiag.diagnostics.stats import quantile
+from bodiag.diagnostics.crowding import distances
+from bodiag.diagnostics.stats import quantile, ranks
 from bodiag.run import Run
-from bodiag.space import Array
+from bodiag.space import Array, Mask
 from bodiag.trials import Rows
 
 MIN_FREEDOM = 4  # degrees of freedom in the repeats, below which the model's estimate is the better one
+NEIGHBOURS = 0.2  # the mean rank of the distances between tied trials
 _FOLD = re.compile(r"(?:split|fold)[\s_]?\d+(?:[\s_](.+))?", re.IGNORECASE)
 
 
@@ -70,12 +72,13 @@ def _from_folds(scores: Array) -> float | None:
     return float(np.sqrt((own + max(total - own, 0) / 4) / folds))
 
 
-def is_deterministic(losses: Array) -> bool:
-    """Whether good trials tie exactly far more often than values of their precision could by chance."""
-    good = np.sort(losses[losses <= quantile(losses)])
-    steps = np.diff(good)
-    ties, steps = np.count_nonzero(steps == 0), steps[steps > 0]
-    if len(steps) < 8 or ties < 3:
+def is_deterministic(points: Array, losses: Array, categorical: Mask) -> bool:
+    """Whether good trials tie exactly, and do so with their neighbours. Ties by chance would be between any two."""
+    good = losses <= quantile(losses, 0.75)
+    first, second = np.triu_indices(good.sum(), 1)
+    tied = losses[good][first] == losses[good][second]
+    independent = good.sum() - len(np.unique(losses[good]))  # as many ties as are needed to link the equal ones
+    if independent < 3:
         return False
-    by_chance = len(good) * steps.min() / quantile(steps)  # the smallest step shows how finely values are recorded
-    return bool(ties > 5 * by_chance)
+    apart = ranks(distances(points[good], points[good], categorical)[first, second])[tied].mean()
+    return bool(apart < NEIGHBOURS and (0.5 - apart) * (12 * independent) ** 0.5 > 3)
