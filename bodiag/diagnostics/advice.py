@@ -9,12 +9,10 @@ from bodiag.diagnostics.forecast import Forecast, forecast_gain
 from bodiag.diagnostics.pareto import Front
 from bodiag.diagnostics.results import Action, Advice, Finding, Verdict
 
-CHANGE = 0.2  # of the margin: a smaller gain in the best value counts as no change
-
 
 def last_change(analysis: Analysis) -> int:
     """The first row whose loss is as good as the best, give or take a trifle."""
-    return int(np.argmax(analysis.losses <= analysis.lowest + 2 * CHANGE * analysis.margin))
+    return int(np.argmax(analysis.losses <= analysis.lowest + thresholds.CHANGE * analysis.margin))
 
 
 def advise(
@@ -32,7 +30,10 @@ def advise(
         return Advice(
             "stop", "More trials would only find luckier noise. Make the results depend on the parameters first."
         )
-    if analysis.order in ("grid", "manual", "unknown"):
+    if analysis.order == "grid":
+        cost = f"Twice as fine a grid would take up to {2 ** min(int(analysis.encoded.varies.sum()), 20):,} times the"
+        return Advice("stop", f"Take the best once the grid is done. {cost} trials, so let an optimiser go on from it.")
+    if analysis.order in ("manual", "unknown"):
         return Advice("stop", "Take the best trial. To look for a better one, let an optimiser search around it.")
     since = int(analysis.run.numbers[last_change(analysis)])
     if correct.answer == "no":

@@ -1,4 +1,4 @@
-"""The measurements that the second verdict, the findings and the advice share. Losses are lower-is-better."""
+"""Where a run settled: the measurements that the second verdict, the findings and the advice share."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,20 +8,13 @@ import numpy as np
 
 from bodiag import text
 from bodiag.diagnostics import thresholds
-from bodiag.diagnostics.best import comparable_losses
 from bodiag.diagnostics.crowding import WHOLE, Distances, distances
-from bodiag.diagnostics.encoding import EncodedRun
-from bodiag.diagnostics.exhaustion import USED_UP, used_share
-from bodiag.diagnostics.model import LossModel, rows_to_fit
-from bodiag.diagnostics.noise import is_deterministic, measured_noise
+from bodiag.diagnostics.exhaustion import used_share
 from bodiag.diagnostics.pruning import PruningAudit, audit_pruning
-from bodiag.diagnostics.results import Best, Settled
-from bodiag.diagnostics.stats import quantile, rank_correlation, standardised, trend
-from bodiag.run import Run
+from bodiag.diagnostics.results import Settled
+from bodiag.diagnostics.scales import LossScales
+from bodiag.diagnostics.stats import quantile
 from bodiag.space import Array, Mask
-from bodiag.trials import Rows
-
-MARGIN = 0.15  # of an axis: how far beyond its core, on average over parameters, a region still extends
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,142 +49,8 @@ class BranchTrials:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Analysis:
-    """The measurements of a run in which some trial completed. Each is made when first asked for.
-
-    Attributes:
-        run: The run.
-        encoded: Its trials in the unit cube.
-        best: Its best trial.
-        order: The run's `order`, or "grid" where the trials show that.
-        converged: Whether the answer to the first question is yes.
-        optimum: The lowest loss possible, if it is known.
-        best_known: A loss that is known to be possible.
-    """
-
-    run: Run
-    encoded: EncodedRun
-    best: Best
-    order: str
-    converged: bool
-    optimum: float | None = None
-    best_known: float | None = None
-
-    def show(self, loss: float) -> str:
-        """A loss in the user's sign, with enough digits to tell material differences apart."""
-        spare = np.log10(abs(loss)) - np.log10(self.gap) if loss and self.gap and np.isfinite(loss) else 0
-        return text.number(self.run.sign * loss, int(np.clip(3 + np.ceil(spare), 3, 9)))
-
-    @cached_property
-    def losses(self) -> Array:
-        """NaN unless comparable. Huge values are clipped, so that differences stay finite."""
-        return np.clip(comparable_losses(self.run, self.encoded), -1e300, 1e300)
-
-    @cached_property
-    def lowest(self) -> float:
-        """The best loss."""
-        return float(np.nanmin(self.losses))
-
-    @cached_property
-    def flat(self) -> bool:
-        """Whether ten or more trials, of varying configurations, all gave one value."""
-        varied = self.encoded.comparable.sum() >= 10 and any(axis.varies for axis in self.encoded.axes)
-        return bool(varied and self.lowest == np.nanmax(self.losses))
-
-    @cached_property
-    def typical(self) -> float:
-        """The median loss of a random trial that drew no penalty, going by the first trials and the loneliest."""
-        losses = self.losses[self.encoded.sample]
-        unguided = np.ones(len(losses), dtype=bool)
-        if self.converged:
-            unguided = (np.arange(len(losses)) < 10) | (self.encoded.crowding < min(0.2, 15 / len(losses)))
-        if np.isnan(losses).all():
-            return quantile(self.losses[self.encoded.comparable])
-        every, drawn = np.sort(losses[~np.isnan(losses)]), losses[unguided & ~np.isnan(losses)]
-        drawn = np.sort(drawn) if len(drawn) >= 5 else every
-        jumps = np.diff(every) / thresholds.PENALTY_JUMP > (every - every[0])[:-1]
-        jumps &= (every[:-1] > every[0]) & (every[:-1] >= drawn[min(2, len(drawn) - 1)])
-        return quantile(drawn[drawn <= every[jumps.argmax()]] if jumps.any() else drawn)
-
-    @cached_property
-    def gap(self) -> float:
-        """From the best value that is known to a typical random trial: the scale of all other differences."""
-        floor = min(value for value in (self.lowest, self.optimum, self.best_known) if value is not None)
-        return self.typical - floor
-
-    @cached_property
-    def single_losses(self) -> Array:
-        """`losses`, but with each seed's own result."""
-        return np.clip(np.where(self.encoded.comparable, self.run.losses, np.nan), -1e300, 1e300)
-
-    @cached_property
-    def measured_noise(self) -> tuple[float, str] | None:
-        """The noise and its source, where the run shows it without a model."""
-        measured = measured_noise(self.run, self.single_losses, self.encoded.configs)
-        rows = self.fitted_rows
-        if measured is None and is_deterministic(
-            self.encoded.unit[rows], self.single_losses[rows], self.encoded.categorical
-        ):
-            return 0.0, "ties"
-        return measured
-
-    @cached_property
-    def fitted_rows(self) -> Rows:
-        """The rows that `model` is fitted to."""
-        return rows_to_fit(self.encoded.unit, self.encoded.categorical, self.single_losses)
-
-    @cached_property
-    def model(self) -> LossModel:
-        """The model of the comparable losses, on the columns of `encoded.unit`."""
-        rows, known = self.fitted_rows, self.measured_noise
-        noise = known[0] if known and known[0] else None  # without noise, the fitted one takes up the roughness
-        points, ceiling = self.encoded.unit[rows], self.typical + 2 * (self.typical - self.lowest)
-        return LossModel.fit(points, self.single_losses[rows], self.encoded.categorical, ceiling, noise)
-
-    @cached_property
-    def noise(self) -> float | None:
-        """The standard deviation of results at one good configuration; None if the run is too short to tell."""
-        if self.measured_noise:
-            return self.measured_noise[0]
-        if self.flat or len(self.fitted_rows) < thresholds.MIN_TO_MODEL:
-            return None
-        return self.model.noise
-
-    @cached_property
-    def tolerance(self) -> float:
-        """Differences up to this are not material. The slack keeps rounding errors from deciding a tie."""
-        if self.run.tolerance is not None:
-            return self.run.tolerance + 1e-7 * self.gap
-        spread = quantile(self.losses[self.encoded.comparable]) - self.lowest
-        among_good = min(thresholds.TOLERANCE_OF_GAP * self.gap, thresholds.TOLERANCE_OF_SPREAD * spread)
-        return max(among_good, thresholds.LEAST_TOLERANCE * self.gap, self.noise or 0) + 1e-7 * self.gap
-
-    @property
-    def margin(self) -> float:
-        """The lead that a trial needs to show that another place is materially better."""
-        if self.run.tolerance is not None:
-            return self.tolerance / 2
-        return max(thresholds.TOLERANCE_OF_GAP * self.gap, self.tolerance)
-
-    @cached_property
-    def signal(self) -> float:
-        """How clearly the parameters explain the losses, as a standard score of the model's predictions."""
-        process, configs = self.model.process, self.encoded.configs[self.fitted_rows]
-        predicted, heights = process.leave_one_out()[0], process.values
-        linear = float(standardised(predicted) @ standardised(heights)) / len(heights)
-        return max(linear, rank_correlation(predicted, heights)) * len(np.unique(configs)) ** 0.5
-
-    @cached_property
-    def only_noise(self) -> bool:
-        """Whether a long enough run shows no sign that its results depend on its parameters."""
-        encoded = self.encoded
-        several, few = self.run.other_objectives, encoded.comparable[encoded.sample].sum() < thresholds.MIN_FOR_NOISE
-        if several or few or self.flat or not encoded.varies.any() or encoded.following > thresholds.SHUNS:
-            return False
-        if abs(trend(encoded.loss_ranks[~np.isnan(encoded.loss_ranks)])) > thresholds.EXPLAINS or not self.noise:
-            return False
-        behind = self.single_losses[self.fitted_rows] - self.lowest
-        return self.signal < thresholds.EXPLAINS and bool(behind.max() / 6 < quantile(behind))  # with no bad region
+class Analysis(LossScales):
+    """The scales of a run's losses, with its branches and the region where it settled."""
 
     @cached_property
     def pruning(self) -> PruningAudit | None:
@@ -233,7 +92,7 @@ class Analysis:
 
     def _is_used_up(self, branch: BranchTrials | None) -> bool:
         rows = self.encoded.proposals
-        return used_share(self.encoded, rows[branch.rows[rows]] if branch else rows) > USED_UP
+        return used_share(self.encoded, rows[branch.rows[rows]] if branch else rows) > thresholds.USED_UP
 
     @cached_property
     def used_up(self) -> bool:
@@ -246,11 +105,8 @@ class Analysis:
         encoded = self.encoded
         late = encoded.sample >= encoded.late[0]
         if self.used_up:  # its first half shows where it wanted to be
-            there = (
-                self.main_branch.rows[encoded.sample]
-                if self.main_branch and encoded.branches
-                else np.ones(len(late), dtype=bool)
-            )
+            main = self.main_branch if encoded.branches else None
+            there = main.rows[encoded.sample] if main else np.ones(len(late), dtype=bool)
             late = there & (np.cumsum(there) <= max(there.sum() / 2, 1))
         elif self.main_branch and (late & self.main_branch.rows[encoded.sample]).any():
             late &= self.main_branch.rows[encoded.sample]
@@ -268,16 +124,16 @@ class Analysis:
         if not self.converged:
             return self.best.row
         sample = self.encoded.sample
-        at_home = self.main_branch.rows[sample] if self.main_branch else np.ones(len(sample), dtype=bool)
-        return int(sample[np.lexsort((-sample, self.remoteness, ~at_home))[0]])
+        in_main = self.main_branch.rows[sample] if self.main_branch else np.ones(len(sample), dtype=bool)
+        return int(sample[np.lexsort((-sample, self.remoteness, ~in_main))[0]])
 
     @cached_property
     def radius(self) -> float:
         """How far from the centre the settled region extends, in the units of `distances`."""
         encoded = self.encoded
-        size = np.count_nonzero(~np.isnan(encoded.unit[self.centre]) & [axis.varies for axis in encoded.axes])
+        size = np.count_nonzero(~np.isnan(encoded.unit[self.centre]) & encoded.varies)
         core = self.from_centre(encoded.unit[encoded.sample[self.core]]) if self.converged else np.zeros(1)
-        return quantile(core, 0.75) + MARGIN * WHOLE * size
+        return quantile(core, 0.75) + thresholds.REGION_REACH * WHOLE * size
 
     def from_centre(self, points: Array) -> Distances:
         """The distance of each row of `points` from the centre."""

@@ -8,7 +8,7 @@ from bodiag import text
 from bodiag.diagnostics import thresholds
 from bodiag.diagnostics.crowding import closeness, crowding, popularity
 from bodiag.diagnostics.encoding import EncodedRun
-from bodiag.diagnostics.exhaustion import USED_UP, used_share
+from bodiag.diagnostics.exhaustion import used_share
 from bodiag.diagnostics.results import Criterion, Ruling, Verdict
 from bodiag.diagnostics.stats import clustering, quantile, standardised, trend
 from bodiag.run import Run
@@ -63,8 +63,8 @@ def gathering(encoded: EncodedRun) -> tuple[Criterion, float]:
     search that never repeats must spread out once it has used up the good cells of a grid, so only its start counts.
     """
     count = None
-    if (share := used_share(encoded, encoded.proposals)) > USED_UP and len(encoded.sample) > START:
-        count = max(START, int(np.searchsorted(encoded.sample, len(encoded.proposals) * USED_UP / share)))
+    if (share := used_share(encoded, encoded.proposals)) > thresholds.USED_UP and len(encoded.sample) > START:
+        count = max(START, int(np.searchsorted(encoded.sample, len(encoded.proposals) * thresholds.USED_UP / share)))
     narrowing, lingering = trend(gathered(encoded, count)), clustering(closeness(encoded.pairs[:count, :count]))
     return Criterion(
         "Gathering",

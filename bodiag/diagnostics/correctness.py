@@ -107,7 +107,7 @@ def _against_target(analysis: Analysis, tests: Tests) -> Ruling | None:
     if branch := _missed_branch(analysis):
         return "no", f"{reached}, but {target}, lies in {branch}."
     if test.rejected and not _near_miss(analysis, test):
-        return "no", f"{reached}, well short of {target}."
+        return "no", f"{reached}, well short of {target}; the tolerance is {text.number(analysis.tolerance, 2)}."
     in_doubt = "coverage" in tests and tests["coverage"].rejected and not optimum_config(analysis)
     if not known or (test.rejected and in_doubt):
         return None
@@ -115,7 +115,7 @@ def _against_target(analysis: Analysis, tests: Tests) -> Ruling | None:
         return "plausible", f"{reached}: a near miss of {target}, that more trials may close."
     if -test.statistic > max(thresholds.BEYOND * analysis.gap, 5 * analysis.tolerance):
         return "plausible", f"{reached}, which is far better than {target}. Check that value and its sign."
-    return "yes", f"{reached}, within tolerance of {target}."
+    return "yes", f"{reached}, within the tolerance ({text.number(analysis.tolerance, 2)}) of {target}."
 
 
 def _near_miss(analysis: Analysis, test: Criterion) -> bool:

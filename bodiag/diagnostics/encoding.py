@@ -7,6 +7,7 @@ from typing import Literal
 
 import numpy as np
 
+from bodiag.diagnostics import thresholds
 from bodiag.diagnostics.crowding import Distances, crowding, distances, sample_of
 from bodiag.diagnostics.curves import CurveTable, censored_ranks, curve_table
 from bodiag.diagnostics.pareto import dominated_share
@@ -19,9 +20,7 @@ from bodiag.structure.conditions import choices_of, parents_of
 from bodiag.structure.grids import config_numbers
 from bodiag.trials import Rows
 
-LATE = 0.3  # the share of the run that counts as late, and as early
 USUAL_WARMUP = 10
-MAX_RERUNS = 10  # of one configuration, by a person
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -117,7 +116,7 @@ def encode_run(run: Run) -> EncodedRun:
     wider = run.take(sample_of(np.flatnonzero(run.states != "waiting"), 1000))
     parents = parents_of(wider)
     top = _top_choice(wider, axes, parents)
-    part = round(LATE * len(proposals))
+    part = round(thresholds.LATE * len(proposals))
     recorded, default = bool((run.phases != "").any()), default_warmup(run)
     warmup = run.phases == "warmup"
     if not recorded and run.order == "search":
@@ -159,7 +158,9 @@ def _proposals(run: Run, unit: Array, configs: Rows) -> Rows:
     again = np.append(False, np.diff(configs[rows]) == 0)
     if again[first[:-1] + 1].sum() > len(first) / 2:  # most configurations are run several times in a row
         kept &= ~again
-    if np.bincount(configs[rows[first[-1] :]]).max() <= MAX_RERUNS:  # the run ends by running earlier ones again
+    if (
+        np.bincount(configs[rows[first[-1] :]]).max() <= thresholds.MAX_RERUNS
+    ):  # the run ends by running earlier ones again
         kept[first[-1] :] = False
     kept[first] = True
     return rows[kept]

@@ -7,8 +7,6 @@ from bodiag.diagnostics.encoding import EncodedRun
 from bodiag.structure.grids import distinct_rows, levels_of
 from bodiag.trials import Rows
 
-USED_UP = 0.1  # of the cells
-
 
 def used_share(encoded: EncodedRun, rows: Rows) -> float:
     """The trials in `rows` as a share of the cells in the grid that they span; 0 if they often repeat a cell."""

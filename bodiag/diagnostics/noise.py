@@ -4,14 +4,13 @@ import re
 
 import numpy as np
 
+from bodiag.diagnostics import thresholds
 from bodiag.diagnostics.crowding import distances
 from bodiag.diagnostics.stats import quantile, ranks
 from bodiag.run import Run
 from bodiag.space import Array, Mask
 from bodiag.trials import Rows
 
-MIN_FREEDOM = 4  # degrees of freedom in the repeats, below which the model's estimate is the better one
-NEIGHBOURS = 0.2  # the mean rank of the distances between tied trials
 _FOLD = re.compile(r"(?:split|fold)[\s_]?\d+(?:[\s_](.+))?", re.IGNORECASE)
 
 
@@ -44,7 +43,7 @@ def _from_repeats(losses: Array, configs: Rows) -> float | None:
     shifts = np.bincount(groups, offsets) / counts
     squares, means = np.bincount(groups, (offsets - shifts[groups]) ** 2), losses[again][first] / scale + shifts
     good = means <= max(quantile(means), quantile(losses, 0.25) / scale)
-    if (freedom := (counts[good] - 1).sum()) < MIN_FREEDOM:
+    if (freedom := (counts[good] - 1).sum()) < thresholds.MIN_FREEDOM:
         return 0.0 if not squares.any() and (counts - 1).sum() >= 2 else None
     return scale * float(np.sqrt(squares[good].sum() / freedom))
 
@@ -81,4 +80,4 @@ def is_deterministic(points: Array, losses: Array, categorical: Mask) -> bool:
     if independent < 3:
         return False
     apart = ranks(distances(points[good], points[good], categorical)[first, second])[tied].mean()
-    return bool(apart < NEIGHBOURS and (0.5 - apart) * (12 * independent) ** 0.5 > 3)
+    return bool(apart < thresholds.TIED_NEIGHBOURS and (0.5 - apart) * (12 * independent) ** 0.5 > 3)

@@ -1,4 +1,4 @@
-"""Every threshold behind a verdict, the advice, and the findings that change either.
+"""Every threshold behind a verdict, a finding or the advice.
 
 docs/error-rates.md says what they were set on. Lengths count the optimiser's own proposals. The *gap* runs from the
 best known value to a typical random trial.
@@ -49,6 +49,28 @@ MISLEADING = -0.1  # the rank correlation of the values where pruning begins wit
 WINNERS_BEHIND = 0.56  # of all trials, at that step
 INFEASIBLE = 0.7  # of the trials
 OVERTUNED = 2.0  # standard deviations of the difference between two test scores
+MERGED = 0.02  # of a uniform swarm's diversity
+HUGE_LOSS = 50  # gaps above the best value
+MANY_FAILURES = 0.25  # of the trials
+MIN_EACH_SIDE = 8  # trials on each side of a change to the space
+REPEATED_IN_ORDER = 4  # configurations in a row; more in a discrete space, and fewer where a seed's stream begins
+BOTTOM = 0.05  # of a linear range that wants a log scale
+MIN_FOR_INFEASIBLE = 20
+MIN_STOPPED = 0.3  # of the trials, for pruning to matter
+MANY_REPEATS = 0.25  # of the trials
+COLLAPSED = 0.01  # of an axis, on average over the parameters
+MIN_MOVES = 30
+ONE_WAY = 0.98  # of a swarm's moves
+
+# Reading a run.
+CHANGE = 0.4  # of the margin: a smaller gain in the best value counts as no change
+MIN_FREEDOM = 4  # degrees of freedom in the repeats, below which the model's estimate is the better one
+TIED_NEIGHBOURS = 0.2  # the mean rank of the distances between tied trials
+REGION_REACH = 0.15  # of an axis: how far beyond its core, on average over parameters, a region still extends
+MIN_TO_CLEAR = 15  # extra trials that must find nothing before doubt is lifted
+USED_UP = 0.1  # of a discrete space's cells
+LATE = 0.3  # the share of the run that counts as late, and as early
+MAX_RERUNS = 10  # of one configuration, by a person
 
 # Advice.
 IMMATERIAL = 0.055  # of the gap: it says stop once the forecast's high is below this and half the noise together

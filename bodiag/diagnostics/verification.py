@@ -8,6 +8,7 @@ from statistics import fmean
 from typing import Any
 
 from bodiag import problems, text
+from bodiag.diagnostics import thresholds
 from bodiag.diagnostics.advice import advise
 from bodiag.diagnostics.analysis import Analysis
 from bodiag.diagnostics.challengers import ChallengerSearch
@@ -21,7 +22,6 @@ from bodiag.errors import InputError, whole_number
 from bodiag.problems import Problem
 from bodiag.space import Config
 
-ENOUGH = 15  # extra trials that must find nothing before doubt is lifted
 REPEATS = 3  # evaluations of a challenger whose loss turns out to be noisy
 
 
@@ -126,7 +126,7 @@ def _conclude(
     extra = text.count(spent, "extra trial")
     if test.rejected:
         return _exposed(after, analysis, f"{extra} found {analysis.show(loss)}", config)
-    if before.correct.answer not in ("doubtful", "plausible") or spent < ENOUGH:
+    if before.correct.answer not in ("doubtful", "plausible") or spent < thresholds.MIN_TO_CLEAR:
         return after
     looked = f"It settled {analysis.place}, and {extra} elsewhere found nothing materially better"
     correct = Verdict("plausible", f"{looked} (at best {analysis.show(loss)}).", after.correct.tests)

@@ -2,12 +2,11 @@
 
 import numpy as np
 
+from bodiag.diagnostics import thresholds
 from bodiag.diagnostics.analysis import Analysis
 from bodiag.diagnostics.crowding import WHOLE
 from bodiag.diagnostics.results import Finding, Tests
 from bodiag.diagnostics.tools import explore_more
-
-POINT = 0.01  # of an axis, on average over the parameters
 
 
 def find(analysis: Analysis, tests: Tests) -> Finding | None:
@@ -15,7 +14,7 @@ def find(analysis: Analysis, tests: Tests) -> Finding | None:
     if not analysis.converged or "iteration" in analysis.run.notes:
         return None
     size = np.count_nonzero(~np.isnan(encoded.unit[analysis.centre]))
-    there = analysis.from_centre(encoded.unit[encoded.sample]) <= POINT * WHOLE * size
+    there = analysis.from_centre(encoded.unit[encoded.sample]) <= thresholds.COLLAPSED * WHOLE * size
     staying = np.cumsum(there[::-1])[::-1] / np.arange(len(there), 0, -1)
     starts = encoded.sample[there & (staying >= 0.95)]
     if not len(starts) or starts[0] > min(len(analysis.run) / 3, 20 * size):
@@ -23,7 +22,7 @@ def find(analysis: Analysis, tests: Tests) -> Finding | None:
     return Finding(
         "early-collapse",
         "It collapsed early",
-        f"From trial {analysis.run.numbers[starts[0]]} on, nearly every trial lies within {POINT:.0%} of one point, so "
-        f"the last {len(analysis.run) - starts[0]:,} explored nothing.",
+        f"From trial {analysis.run.numbers[starts[0]]} on, nearly every trial lies within "
+        f"{thresholds.COLLAPSED:.0%} of one point, so the last {len(analysis.run) - starts[0]:,} explored nothing.",
         explore_more(analysis.run),
     )

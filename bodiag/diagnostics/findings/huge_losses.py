@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from bodiag.diagnostics import thresholds
 from bodiag.diagnostics.analysis import Analysis
 from bodiag.diagnostics.results import Finding, Tests
 from bodiag.diagnostics.stats import quantile
 from bodiag.diagnostics.tools import SWARMS, explore_more, raw_losses, tool
 
-HUGE = 50  # gaps above the best value
 _USES_RANKS = ("tpe", "optuna", "hyperopt", "hpbandster", "random", *SWARMS)
 
 
@@ -18,7 +18,7 @@ def find(analysis: Analysis, tests: Tests) -> Finding | None:
         return None
     losses = analysis.losses[analysis.encoded.comparable]
     bulk = max(quantile(losses, 0.75) - analysis.lowest, analysis.gap)
-    huge = np.count_nonzero((losses - analysis.lowest) / HUGE > bulk)
+    huge = np.count_nonzero((losses - analysis.lowest) / thresholds.HUGE_LOSS > bulk)
     if not huge or len(losses) < 10:
         return None
     fix = "Cap the value or take its logarithm, if the optimiser fits a Gaussian process or a forest."

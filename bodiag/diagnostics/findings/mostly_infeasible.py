@@ -6,7 +6,6 @@ from bodiag.diagnostics.results import Finding, Tests
 from bodiag.diagnostics.tools import tool
 from bodiag.run import Run
 
-MIN_TRIALS = 20
 _FIXES = {"optuna": "Use a sampler that heeds constraints, such as TPESampler, and enqueue a feasible trial."}
 
 
@@ -18,7 +17,7 @@ def find_in(run: Run) -> Finding | None:
     """The finding for `run`, which need not have a feasible trial."""
     broke = ~run.feasible[run.completed | ~run.feasible]
     late = broke[len(broke) // 2 :]
-    if len(broke) < MIN_TRIALS or min(broke.mean(), late.mean()) < thresholds.INFEASIBLE:
+    if len(broke) < thresholds.MIN_FOR_INFEASIBLE or min(broke.mean(), late.mean()) < thresholds.INFEASIBLE:
         return None
     guide = _FIXES.get(tool(run), "Tell the optimiser by how much a trial misses, and start it from a feasible one.")
     return Finding(

@@ -6,15 +6,13 @@ from bodiag.diagnostics.analysis import Analysis
 from bodiag.diagnostics.results import Finding, Tests
 from bodiag.diagnostics.tools import pruning_option
 
-MIN_STOPPED = 0.3  # of the trials
-
 
 def find(analysis: Analysis, tests: Tests) -> Finding | None:
     audit = analysis.pruning
     if audit is None or audit.correlation is None or audit.winners_behind is None or "pruning" in tests:
         return None
     misleading = audit.correlation < thresholds.MISLEADING and audit.winners_behind > thresholds.WINNERS_BEHIND
-    if not misleading or audit.stopped < MIN_STOPPED * audit.audited:
+    if not misleading or audit.stopped < thresholds.MIN_STOPPED * audit.audited:
         return None
     hopes = text.listed(map(str, audit.might_have_won), 5)
     later = f"step {text.number(audit.trusted_step)}" if audit.trusted_step is not None else "near the end"

@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from bodiag.diagnostics import thresholds
 from bodiag.diagnostics.analysis import Analysis
 from bodiag.diagnostics.findings import seed_reused
 from bodiag.diagnostics.results import Finding, Tests
 from bodiag.diagnostics.tools import tool
 
-SHARE = 0.25
 _FIXES = {
     "optuna": "Look the parameters up in study.trials and return the stored value; on a small space, use GridSampler."
 }
@@ -20,7 +20,7 @@ def find(analysis: Analysis, tests: Tests) -> Finding | None:
         return None
     counts = np.bincount(configs)
     total, again = len(configs), len(configs) - np.count_nonzero(counts)
-    if again < max(SHARE * total, 5) or seed_reused.find(analysis, tests):
+    if again < max(thresholds.MANY_REPEATS * total, 5) or seed_reused.find(analysis, tests):
         return None
     fix = (
         "Unless the repeats are meant to average out noise, cache results by configuration or skip those already tried."

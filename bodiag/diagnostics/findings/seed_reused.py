@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from bodiag.diagnostics import thresholds
 from bodiag.diagnostics.analysis import Analysis
 from bodiag.diagnostics.encoding import has_real_number
 from bodiag.diagnostics.results import Finding, Tests
@@ -9,7 +10,6 @@ from bodiag.diagnostics.tools import tool
 from bodiag.run import Run
 from bodiag.trials import Rows
 
-STRETCH = 4  # configurations in a row; more in a discrete space, and fewer where a seed's stream begins
 _FIX = (
     "Give each worker and each resumed session a seed of its own, or save the optimiser's state. If the repeats are "
     "deliberate, record their seeds."
@@ -27,7 +27,9 @@ def find(analysis: Analysis, tests: Tests) -> Finding | None:
         return None
     rows = np.flatnonzero((run.states != "waiting") & ~run.enqueued)
     exact = rows[has_real_number(run, encoded.proposals)[rows]]
-    rows, links = (exact, STRETCH - 1) if len(exact) else (rows, 2 * STRETCH)  # discrete values repeat by chance
+    rows, links = (
+        (exact, thresholds.REPEATED_IN_ORDER - 1) if len(exact) else (rows, 2 * thresholds.REPEATED_IN_ORDER)
+    )  # discrete values repeat by chance
     _, first, configs, counts = np.unique(encoded.configs[rows], True, True, True)
     later = np.setdiff1d(np.arange(len(rows)), first, assume_unique=True)
     second = later[np.sort(np.unique(configs[later], return_index=True)[1])]

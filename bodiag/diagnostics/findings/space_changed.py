@@ -2,11 +2,10 @@
 
 import numpy as np
 
+from bodiag.diagnostics import thresholds
 from bodiag.diagnostics.analysis import Analysis
 from bodiag.diagnostics.results import Finding, Tests
 from bodiag.text import listed
-
-STRETCH = 8  # trials that must lie on each side of the change
 
 
 def find(analysis: Analysis, tests: Tests) -> Finding | None:
@@ -16,7 +15,7 @@ def find(analysis: Analysis, tests: Tests) -> Finding | None:
     active = ~np.isnan(encoded.unit[encoded.sample])
     switches = active[1:] != active[:-1]
     counts = active.sum(axis=0)
-    stepped = (np.minimum(counts, len(active) - counts) >= STRETCH) & (switches.sum(axis=0) <= 2)
+    stepped = (np.minimum(counts, len(active) - counts) >= thresholds.MIN_EACH_SIDE) & (switches.sum(axis=0) <= 2)
     if not (changed := [j for j in np.flatnonzero(stepped).tolist() if j not in encoded.parents]):
         return None
     trial = analysis.run.numbers[encoded.sample[switches[:, changed].any(axis=1).argmax() + 1]]

@@ -3,14 +3,13 @@
 import numpy as np
 
 from bodiag import text
+from bodiag.diagnostics import thresholds
 from bodiag.diagnostics.analysis import Analysis
 from bodiag.diagnostics.results import Finding, Tests
 from bodiag.space import Array
 
 START = 600  # trials that are looked at
 MAX_PARTICLES = 100
-MIN_MOVES = 30
-ONE_WAY = 0.98  # of the moves
 
 
 def find(analysis: Analysis, tests: Tests) -> Finding | None:
@@ -31,7 +30,7 @@ def find(analysis: Analysis, tests: Tests) -> Finding | None:
             return Finding(
                 "swarm-moves-one-way",
                 "The particles move only one way",
-                f"Taken as a swarm of {size}, at least {ONE_WAY:.0%} of its moves in "
+                f"Taken as a swarm of {size}, at least {thresholds.ONE_WAY:.0%} of its moves in "
                 f"{text.listed([encoded.axes[j].name for j in columns[stuck]], 4)} go in one direction, even away from "
                 "the best trial.",
                 "Clamp the velocity to -v_max … v_max, not to the parameter's range, and look for a stray abs().",
@@ -41,4 +40,4 @@ def find(analysis: Analysis, tests: Tests) -> Finding | None:
 
 def _one_way(unit: Array, size: int) -> np.ndarray:
     up, down = (unit[size:] > unit[:-size]).sum(axis=0), (unit[size:] < unit[:-size]).sum(axis=0)
-    return np.asarray((up + down >= MIN_MOVES) & (np.maximum(up, down) >= ONE_WAY * (up + down)))
+    return np.asarray((up + down >= thresholds.MIN_MOVES) & (np.maximum(up, down) >= thresholds.ONE_WAY * (up + down)))

@@ -3,11 +3,11 @@
 import numpy as np
 
 from bodiag import text
+from bodiag.diagnostics import thresholds
 from bodiag.diagnostics.analysis import Analysis
 from bodiag.diagnostics.results import Finding, Tests
 from bodiag.diagnostics.tools import tool
 
-BOTTOM = 0.05  # of the range
 _FIXES = {"optuna": "Pass log=True when suggesting {}.", "hyperopt": "Use hp.loguniform for {}."}
 
 
@@ -18,13 +18,13 @@ def find(analysis: Analysis, tests: Tests) -> Finding | None:
         if axis.categorical or axis.log or axis.levels is not None or not 0 < 100 * axis.low <= axis.high:
             continue
         places = encoded.unit[best, j]
-        if (low := np.count_nonzero(places < BOTTOM)) >= 0.75 * len(best):
+        if (low := np.count_nonzero(places < thresholds.BOTTOM)) >= 0.75 * len(best):
             name, span = axis.name, f"{text.number(axis.low)} to {text.number(axis.high)}"
             return Finding(
                 "wants-log-scale",
                 "A range wants a log scale",
                 f"{name} is searched evenly from {span}, but {low} of the {len(best)} best trials lie in the lowest "
-                f"{BOTTOM:.0%} of that range.",
+                f"{thresholds.BOTTOM:.0%} of that range.",
                 _FIXES.get(tool(analysis.run), "Search {} on a log scale (log=True).").format(name),
             )
     return None
