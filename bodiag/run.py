@@ -26,7 +26,7 @@ DIRECTIONS: dict[str, Direction] = {
 Order = Literal["search", "unknown", "grid", "random", "manual"]
 FRAME_COLUMNS = ("trial", "loss", "state", "phase")
 # A table's reader would take a parameter of such a name for that field of the run.
-_RESERVED = (*FRAME_COLUMNS, "value", "error", "feasible", "budget", "seed", "enqueued", "curve")
+_RESERVED = (*FRAME_COLUMNS, "value", "error", "feasible", "budget", "seed", "enqueued", "curve", "trial_name")
 
 
 def as_direction(word: object) -> Direction:
@@ -44,7 +44,8 @@ class Run(Trials):
         objective: The name of what `values` measures. With several objectives it is the first, or the selected one.
         direction: "minimize" or "maximize", for `objective`.
         other_objectives: The direction of each objective in `other_values`, by name.
-        selected: Whether this is the view of `objective` alone, although the search had others.
+        selected: Whether this is the view of `objective` alone, although the search had others. Those
+            whose direction is unknown are among the `metrics`.
         order: "search" if the rows are in the order that an optimiser tried them, and "unknown" if the source does
             not say. "grid" and "random" are lists fixed beforehand, and "manual" one made by a person.
         space: What the source declares about the parameters. It may cover only some of them.
@@ -100,29 +101,33 @@ class Run(Trials):
         """The names of the objectives. A view from `select` has just one."""
         return [self.objective] if self.selected else [self.objective, *self.other_objectives]
 
+    @property
+    def several_objectives(self) -> bool:
+        """Whether the search had more objectives than `objective`, even if their directions are not known."""
+        return self.selected or bool(self.other_objectives)
+
     def select(self, name: str) -> Run:
         """The view of the objective `name`. It keeps the others in `other_objectives`, so any can be selected next."""
         if name == self.objective:
-            return dataclasses.replace(self, selected=bool(self.other_objectives))
+            return dataclasses.replace(self, selected=self.selected or bool(self.other_objectives))
         if name not in self.other_objectives:
             raise unknown("objective", name, [self.objective, *self.other_objectives])
         values = {self.objective: self.values, **self.other_values}
         directions = {self.objective: self.direction, **self.other_objectives}
         return dataclasses.replace(
-            self,
+            self.without_knowledge(),
             objective=name,
             values=values.pop(name),
             direction=directions.pop(name),
             other_values=values,
             other_objectives=directions,
             selected=True,
-            # These were about the objective that is left behind.
-            curves=Curves(),
-            optimum=None,
-            tolerance=None,
-            optimum_config=None,
-            best_metrics={},
         )
+
+    def without_knowledge(self) -> Run:
+        """The run without what it knows of its present objective alone: curves, the optimum and the tolerance."""
+        unknown_now: dict[str, Any] = dict.fromkeys(("optimum", "tolerance", "optimum_config"))
+        return dataclasses.replace(self, curves=Curves(), best_metrics={}, **unknown_now)
 
     @property
     def sign(self) -> float:
@@ -156,7 +161,7 @@ class Run(Trials):
         """The trials as a DataFrame, one row each.
 
         Args:
-            details: Whether to add each trial's error, and its metrics as `metrics:<name>`.
+            details: Whether to add each trial's name as `trial_name`, its error, and its metrics as `metrics:<name>`.
 
         Returns:
             The columns trial, loss, state and phase, then one for each parameter. A maximised run has `value` in
@@ -173,8 +178,9 @@ class Run(Trials):
             **{f"{self.other_objectives[name]}:{name}": self.other_values[name] for name in self.objectives[1:]},
         }
         if details:
-            errors = pd.Series(dict(self.errors), dtype=object).reindex(range(len(self))) if self.errors else None
-            last |= {"error": errors, **{f"metrics:{name}": numbers for name, numbers in self.metrics.items()}}
+            for name, texts in (("trial_name", self.names), ("error", self.errors)):
+                last[name] = pd.Series(dict(texts), dtype=object).reindex(range(len(self))) if texts else None
+            last |= {f"metrics:{name}": numbers for name, numbers in self.metrics.items()}
         return frame_of(self, {name: cells for name, cells in last.items() if cells is not None})
 
     def save(self, path: str | PathLike[str], force: bool = False) -> None:

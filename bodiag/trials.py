@@ -220,6 +220,7 @@ class Trials:
         starts: When each trial started, in seconds since 1970; None if the source has no times.
         ends: When each trial ended, likewise.
         errors: Why a trial failed, by row.
+        names: What the source calls a trial, such as "exp-56", by row.
         notes: Numbers from the generator, by name, such as a swarm's inertia.
     """
 
@@ -238,6 +239,7 @@ class Trials:
     starts: Array | None = _per_trial("start", _Dense(np.nan, optional=True))
     ends: Array | None = _per_trial("end", _Dense(np.nan, optional=True))
     errors: Mapping[int, str] = _per_trial("error", _Texts())
+    names: Mapping[int, str] = _per_trial("trial_name", _Texts())
     notes: Mapping[str, Array] = _per_trial("notes", Named())
 
     def __post_init__(self) -> None:

@@ -128,8 +128,15 @@ def reading_options(command: Callable[..., None]) -> Callable[..., None]:
             raise click.UsageError("Give either --minimize or --maximize, not both.")
         ctx.params["direction"] = option.name if given else ctx.params.get("direction")
 
+    def roles(ctx: click.Context, option: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str] | None:
+        if wrong := [pair for pair in pairs if "=" not in pair]:
+            raise click.BadParameter(f"write {wrong[0]!r} as COLUMN=ROLE, such as minutes=metric.")
+        return {name.strip(): role.strip().lower() for name, _, role in (p.rpartition("=") for p in pairs)} or None
+
+    about = "What a column is for: parameter, metric, ignored, budget, seed, fold, step, study...; repeatable."
     flag: dict[str, Any] = {"is_flag": True, "expose_value": False, "callback": direction}
     for option in (
+        click.option("--role", "roles", multiple=True, metavar="COLUMN=ROLE", callback=roles, help=about),
         click.option("--study", metavar="NAME", help="Which study, in a file that holds several."),
         click.option("--parameters", metavar="A,B", callback=names, help="The columns that are parameters."),
         click.option("--objective", metavar="COLUMN", help="The column that was optimised."),

@@ -129,7 +129,7 @@ def judge_convergence(run: Run, encoded: EncodedRun, order: str) -> Verdict:
 def _without_gathering(run: Run, encoded: EncodedRun, trials: str, score: float, lingering: float) -> Ruling:
     """`no` needs a run so long, and a score so low, that a sound optimiser would have shown itself."""
     count = len(encoded.proposals) - max(int(encoded.warmup[encoded.proposals].sum()) - 20, 0)
-    needed = thresholds.MIN_TO_DENY_SEVERAL if run.other_objectives else thresholds.MIN_TO_DENY
+    needed = thresholds.MIN_TO_DENY_SEVERAL if run.several_objectives else thresholds.MIN_TO_DENY
     if count < needed:
         more = text.count(needed - count, "more trial")
         return "undecided", f"Its {trials} show no clear gathering yet. Ruling it out takes about {more}."

@@ -16,7 +16,7 @@ def judge_correctness(analysis: Analysis) -> Verdict:
         return Verdict("undecided", _unsettled(analysis))
     if analysis.only_noise:
         return Verdict("undecided", "Its results do not depend on its parameters, so no place is better than another.")
-    several = bool(analysis.run.other_objectives)
+    several = analysis.run.several_objectives
     wanted = [criteria.failures, criteria.direction]
     if not several:  # one objective alone would blame a trade-off
         wanted += [criteria.pruning, criteria.payoff, criteria.better_seen, criteria.shortfall]
@@ -35,6 +35,11 @@ def is_backwards(analysis: Analysis, rejected: Tests) -> bool:
 
 
 def _on_front(analysis: Analysis) -> Ruling:
+    if not analysis.run.other_objectives:
+        return (
+            "undecided",
+            "It traded this objective against others. Give each its direction to judge the Pareto front.",
+        )
     if analysis.optimum is not None and abs(analysis.lowest - analysis.optimum) <= analysis.tolerance:
         best, optimum = analysis.show(analysis.lowest), analysis.show(analysis.optimum)
         return "yes", f"Its Pareto front reaches {best} in {analysis.run.objective}, within tolerance of {optimum}."

@@ -31,7 +31,7 @@ def failures(analysis: Analysis) -> Criterion | None:
 def direction(analysis: Analysis) -> Criterion | None:
     """Do the results get worse along the run? With several objectives, all of them must."""
     run, encoded = analysis.run, analysis.encoded
-    if is_built_in(run):
+    if is_built_in(run) or (run.several_objectives and not run.other_objectives):  # the others' directions are unknown
         return None
     series = [encoded.loss_ranks]
     if run.other_objectives:

@@ -146,7 +146,7 @@ class LossScales:
     def only_noise(self) -> bool:
         """Whether a long enough run shows no sign that its results depend on its parameters."""
         encoded = self.encoded
-        several, few = self.run.other_objectives, encoded.comparable[encoded.sample].sum() < thresholds.MIN_FOR_NOISE
+        several, few = self.run.several_objectives, encoded.comparable[encoded.sample].sum() < thresholds.MIN_FOR_NOISE
         if several or few or self.flat or not encoded.varies.any() or encoded.following > thresholds.SHUNS:
             return False
         if abs(trend(encoded.loss_ranks[~np.isnan(encoded.loss_ranks)])) > thresholds.EXPLAINS or not self.noise:

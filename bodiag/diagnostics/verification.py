@@ -59,7 +59,7 @@ def verify(
     before = run if isinstance(run, Diagnosis) and optimum is None and not run.verification else _again(run, optimum)
     if (analysis := before.analysis) is None:
         raise InputError("No trial of this run completed, so there is nothing to verify.")
-    if before.run.other_objectives:
+    if before.run.several_objectives:
         raise InputError("A trial that beats one of several objectives may only be a trade-off, so it proves nothing.")
     problem = _as_problem(problem, analysis)
     if missing := [p.name for p in problem.space.active(analysis.best.config) if p.name not in analysis.best.config]:

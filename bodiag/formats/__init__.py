@@ -6,10 +6,12 @@ from bodiag.formats.limits import MAX_UPLOAD_BYTES
 from bodiag.formats.loading import choices, load, load_upload, load_with_choices, read_table
 from bodiag.formats.native import dumps
 from bodiag.formats.recorder import Recorder
+from bodiag.formats.roles import ROLES
 from bodiag.formats.settings import Ambiguous
 
 __all__ = [
     "MAX_UPLOAD_BYTES",
+    "ROLES",
     "Ambiguous",
     "Recorder",
     "choices",

@@ -94,6 +94,7 @@ def read(table: Table) -> Described:
     written = ["trial", "value" if about["direction"] == "maximize" else "loss", "state", "phase", *header["columns"]]
     present = {key(name): name for name in table.names} | {name: name for name in table.names}
     sources = (present.get(name) or present.get(key(name)) for name in unique_names(written))
+    texts = {source: table.series(source) for source in table.names}  # before cleaning makes a gap of "NA"
     found = [table[source] if source else None for source in sources]
     number, result, state, phase, *rest = found
     if result is None:
@@ -108,12 +109,16 @@ def read(table: Table) -> Described:
         elif column:
             cells = [None if cell is INACTIVE else cell for cell in column.values()]
             fields[attribute] = [cell and tagged.loads(cell) for cell in cells] if field == "curve" else cells
-    parameters = {n: _restored(n, c, header) for n, c in zip(header["parameters"], rest, strict=False) if c}
+    parameters = {
+        n: _restored(n, c, texts[c.name].tolist(), header)
+        for n, c in zip(header["parameters"], rest, strict=False)
+        if c
+    }
     run = checked_run(parameters, **fields, **about)
     return Described("a run exported by bodiag", run.take(np.argsort(run.numbers, kind="stable")), table.reading)
 
 
-def _restored(name: str, column: Column, header: dict[str, Any]) -> Column:
+def _restored(name: str, column: Column, texts: list[Any], header: dict[str, Any]) -> Column:
     """A column with the values that were written, such as the text "1" or a tuple, in place of their spellings."""
     if name not in header["labels"]:
         return dataclasses.replace(column, name=name, integer=column.integer and name not in header["floats"])
@@ -121,4 +126,7 @@ def _restored(name: str, column: Column, header: dict[str, Any]) -> Column:
     spelled = parse_cells([str(label) for label in labels], ".")
     originals = dict(zip(map(label_key, spelled), labels, strict=True))
     cells = [cell if cell is INACTIVE else originals.get(label_key(cell), cell) for cell in column.values()]
-    return Column.of(name, cells)
+    words = {label for label in labels if isinstance(label, str)}
+    return Column.of(
+        name, [t if cell is INACTIVE and t in words else cell for t, cell in zip(texts, cells, strict=True)]
+    )

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import shutil
 import zipfile
 import zlib
@@ -15,7 +16,19 @@ from bodiag.formats import limits
 from bodiag.formats.readers.sqlite import beside
 from bodiag.formats.registry import FORMATS, Format
 
-RUN_SUFFIXES = (".csv", ".tsv", ".jsonl", ".ndjson", ".json", ".log", ".db", ".sqlite", ".sqlite3", ".txt")
+RUN_SUFFIXES: tuple[str, ...] = (
+    ".csv",
+    ".tsv",
+    ".jsonl",
+    ".ndjson",
+    ".json",
+    ".log",
+    ".db",
+    ".sqlite",
+    ".sqlite3",
+    ".txt",
+)
+RUN_SUFFIXES += (".xlsx", ".xls", ".ods", ".parquet")
 _SIDE_SUFFIXES = ("-wal", "-journal")
 _SEARCH_DEPTH = 4
 
@@ -56,9 +69,15 @@ def runs_in(folder: Path) -> dict[str, Format | None]:
     return runs or dict.fromkeys(file for file in files if not file.endswith(_SIDE_SUFFIXES))
 
 
+def path_of(source: str | PathLike[str]) -> Path:
+    """The path that `source` names. It may be a database's address, such as "sqlite:///runs.db?timeout=30"."""
+    address = re.fullmatch(r"sqlite(?:\+\w+)?:///(?:file:)?([^?]*)(?:\?.*)?", str(source))
+    return Path(os.path.expanduser(address[1] if address else source))  # noqa: PTH111 (it never raises)
+
+
 def fingerprint(path: str | PathLike[str]) -> str:
     """A cheap value that changes whenever the file, folder or database at `path` does, even a missing one."""
-    path = Path(str(path).removeprefix("sqlite:///"))
+    path = path_of(path)
     digest = hashlib.sha1(usedforsecurity=False)
     with suppress(OSError, ValueError):
         # Given one of these files, a reader finds the trials beside it.
@@ -99,8 +118,6 @@ def unzip(path: Path, folder: Path) -> None:
         with zipfile.ZipFile(path) as archive:
             entries = archive.infolist()
             limits.at_most(len(entries), limits.MAX_FILES, "files")
-            if "[Content_Types].xml" in archive.namelist() or "mimetype" in archive.namelist():
-                raise InputError('It is a spreadsheet or a document. Save the sheet as "CSV UTF-8".')
             wanted = [e for e in entries if _is_wanted(e.filename.replace("\\", "/").rpartition("/")[2])]
             limits.check_bytes(sum(entry.file_size for entry in wanted), limits.MAX_UNPACKED_BYTES)
             for entry in wanted:

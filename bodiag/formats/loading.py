@@ -16,11 +16,11 @@ from typing import TYPE_CHECKING, Any
 
 from bodiag.errors import InputError
 from bodiag.formats import folders
-from bodiag.formats.records import read_bytes
-from bodiag.formats.registry import FORMATS, read_object
+from bodiag.formats.registry import FORMATS, read_object, table_in
 from bodiag.formats.settings import Ambiguous, Settings
 from bodiag.formats.source import Found
-from bodiag.formats.tables.delimited import parse_table
+from bodiag.formats.tables.columns import check_scale
+from bodiag.formats.tables.sheets import is_workbook, text_table
 from bodiag.run import Run
 
 if TYPE_CHECKING:
@@ -35,6 +35,7 @@ def load(
     objective: str | None = None,
     parameters: Sequence[str] | None = None,
     study: str | None = None,
+    roles: Mapping[str, str] | None = None,
 ) -> Run:
     """Open a run. The settings settle what the source leaves open, or override what it says.
 
@@ -45,6 +46,7 @@ def load(
         objective: The result to judge. Without it, a search of several objectives keeps them all.
         parameters: The names of the parameters.
         study: Which study or run, if the source holds several.
+        roles: What some columns are for, such as `{"minutes": "metric"}`. `bodiag.formats.ROLES` lists the roles.
 
     Returns:
         The run. Its `reading` says how the source was read.
@@ -53,7 +55,7 @@ def load(
         Ambiguous: A setting is needed and missing. The error lists the candidates.
         InputError: The source cannot be read.
     """
-    return _load(source, Settings(direction, objective, parameters, study))
+    return _load(source, Settings(direction, objective, parameters, study, roles))
 
 
 def load_upload(files: Mapping[str, bytes], **settings: Any) -> Run:
@@ -79,11 +81,13 @@ def choices(source: Any, **settings: Any) -> dict[str, list[str]]:
 
 
 def read_table(source: str | PathLike[str] | bytes) -> pd.DataFrame:
-    """Any delimited text, whose path or bytes are `source`, as a clean DataFrame with NaN or None in the gaps."""
+    """The table at the path `source`, or the delimited text in its bytes, as a DataFrame with NaN or None in gaps."""
     import pandas as pd
 
     with _explained("the table" if isinstance(source, bytes) else str(source)):
-        table = parse_table(source.removeprefix(BOM_UTF8) if isinstance(source, bytes) else read_bytes(Path(source)))
+        table = text_table(source) if isinstance(source, bytes) else table_in(Path(source))
+        for name in table.names:
+            check_scale(table[name])
         return pd.DataFrame({name: table[name].cells() for name in table.names})
 
 
@@ -103,7 +107,7 @@ def _load(source: Any, settings: Settings) -> Run:
             stack.enter_context(_explained(str(source)))
             if not str(source):
                 raise InputError("The path is empty.")
-            path = Path(source.removeprefix("sqlite:///") if isinstance(source, str) else source).expanduser()
+            path = folders.path_of(source)
             name, found = path.resolve().name if path.is_dir() else path.stem, _read_path(path, stack, settings.reading)
         else:
             stack.enter_context(_explained(f"the {type(source).__name__}"))
@@ -115,7 +119,7 @@ def _load(source: Any, settings: Settings) -> Run:
 def _read_path(path: Path, stack: ExitStack, reading: list[str]) -> Found:
     """A zip stays unpacked until `stack` closes."""
     if not path.is_dir():
-        if not _head(path).startswith(b"PK\3\4"):
+        if not _head(path).startswith(b"PK\3\4") or is_workbook(path):
             return _read_file(path)
         folders.unzip(path, path := Path(stack.enter_context(TemporaryDirectory())))
     runs = {name: partial(f.read if f else _read_file, path / name) for name, f in folders.runs_in(path).items()}

@@ -13,13 +13,13 @@ def _set(text: str) -> frozenset[str]:
 
 _LOWER = _set(
     "loss losses error err cost regret mse rmse mae mape smape rmsle msle mase nll logloss crossentropy perplexity ppl"
-    " wer cer brier"
+    " wer cer brier ce"
 )
 _HIGHER = _set(
-    "accuracy acc auc auroc auprc rocauc aucroc f1 f1score fscore r2 precision recall iou miou dice bleu rouge mcc"
-    " ndcg mrr psnr ssim reward sharpe profit sensitivity specificity"
+    "accuracy acc auc auroc auprc rocauc aucroc f1 f1score fscore r2 rsq rsquared precision recall iou miou dice bleu"
+    " rouge mcc ndcg mrr psnr ssim reward sharpe profit sensitivity specificity"
 )
-_MAY_BE_NEGATIVE = _set("loss losses cost nll r2 mcc reward sharpe profit")
+_MAY_BE_NEGATIVE = _set("loss losses cost nll r2 rsq mcc reward sharpe profit")
 _NEUTRAL = _set("score value objective target result fitness metric")
 _DERIVED = _set("std stdev stddev sd sem rank")  # of a measure, and never what is optimised
 _STAGES = _set("train training val valid validation test testing eval dev cv oof holdout best final mean avg std")
@@ -27,13 +27,17 @@ _STAGES = _set("train training val valid validation test testing eval dev cv oof
 _QUALIFIERS = (_STAGES - {"std"}) | _set(
     "average median last min max total overall macro micro weighted balanced binary categorical sparse top top1 top5"
     " roc pr log root squared square absolute abs percentage percent pct rate epoch episode metrics metric score value"
-    " values classification summary"
+    " values classification classif regr summary"
 )
 _SETTINGS = _set(
     "weight weights lambda alpha beta gamma coef coeff coefficient factor scale scaling fn func function type name"
     " threshold tol tolerance margin penalty size split fraction frac ratio batch freq frequency interval every steps"
     " folds clip lr decay init patience smoothing complexity stop take mixed"
 )
+_TWOFOLD = _set("cost precision recall target sensitivity reward profit ce")  # as often the names of settings
+_SAME = {"acc": "accuracy", "ppl": "perplexity", "f1score": "f1", "rsq": "r2", "rsquared": "r2", "nll": "logloss"}
+_SAME |= dict.fromkeys(("auroc", "rocauc", "aucroc"), "auc") | {"crossentropy": "logloss"}
+_UNITS = _set("ms sec secs seconds mins minutes hours hrs kb mb gb mib gib bytes flops gflops")
 
 
 def key(name: str) -> str:
@@ -55,6 +59,37 @@ def is_measure(name: str) -> bool:
     if words & (_SETTINGS | _DERIVED):
         return False
     return bool(words & (_LOWER | _HIGHER | {"score", "fitness"}) or (words & _NEUTRAL and words <= _NEUTRAL | _STAGES))
+
+
+def is_plain_measure(name: str) -> bool:
+    """Whether this name says nothing but that, as `val_loss` does and `cost` or `reward_shaping` do not."""
+    words = _words(name)
+    return is_measure(name) and words <= _LOWER | _HIGHER | _NEUTRAL | _QUALIFIERS and not words <= _TWOFOLD
+
+
+def quantity(name: str) -> frozenset[str]:
+    """The words that say which measure a `name` is, such as "rmse". None do in `loss` or `score`, which may be any."""
+    return frozenset(
+        _SAME.get(word, word) for word in _words(name) & (_LOWER | _HIGHER) - _set("loss losses cost error err")
+    )
+
+
+def is_neutral(name: str) -> bool:
+    """Whether this name, such as `value` or `mean`, could be any metric's."""
+    return bool(words := _words(name)) and words <= _NEUTRAL | {"mean", "estimate"}
+
+
+def remoteness(name: str) -> int:
+    """How unlikely a result of this name is to be the one searched on: 0 for validation, 2 for test, 3 for training."""
+    words = _words(name)
+    if words & {"val", "valid", "validation", "dev", "cv", "oof", "eval"}:
+        return 0
+    return 2 if words & {"test", "testing", "holdout"} else 3 if words & {"train", "training"} else 1
+
+
+def has_unit(name: str) -> bool:
+    """Whether this name has a unit of time or size in it, as `latency_ms` and `Dauer (s)` do."""
+    return bool(_words(name) & _UNITS or re.search(r"[(\[](s|min|h)[)\]]$|_s$", name))
 
 
 def is_result(name: str) -> bool:

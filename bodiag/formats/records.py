@@ -46,12 +46,19 @@ def read_json(path: Path) -> Any:
         ) from None
 
 
-def read_lines(path: Path, reading: list[str], parse: Callable[[str], Any] = parse) -> Iterator[Any]:
+def read_lines(
+    path: Path, reading: list[str], parse: Callable[[str], Any] = parse, counted: bool = True
+) -> Iterator[Any]:
     """The values of the JSON Lines file at `path`, each read by `parse`.
 
     Only the last line may be broken, as a crash or a live writer leaves it. `reading` then gets a sentence.
+    Unless `counted` is False, a line is a trial, and too many are refused before any is parsed.
     """
     limits.check_bytes(path.stat().st_size, limits.MAX_LINES_BYTES)
+    if path.stat().st_size > 8 * limits.MAX_TRIALS and counted:  # before the costly part
+        with path.open("rb") as file:
+            ends = sum(part.count(b"}\n") + part.count(b"}\r") for part in iter(lambda: file.read(2**24), b""))
+        limits.check_shape(ends - 2, 1)  # bodiag's own has two more lines
     broken = 0
     with path.open(encoding="utf-8-sig", errors="surrogateescape") as lines:
         for number, line in enumerate(lines, 1):

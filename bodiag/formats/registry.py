@@ -1,6 +1,7 @@
 """Which reader takes which source. To add one, write its module and add a line to `FORMATS` or `read_object`."""
 
 from collections.abc import Callable, Collection, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -20,7 +21,7 @@ from bodiag.formats.readers import (
 )
 from bodiag.formats.records import read_bytes, read_json, read_lines
 from bodiag.formats.source import Described, Found
-from bodiag.formats.tables import delimited, json_records, trials
+from bodiag.formats.tables import json_records, sheets, trials
 from bodiag.formats.tables.table import Table
 from bodiag.run import DIRECTIONS, Run
 
@@ -42,8 +43,6 @@ class Format(NamedTuple):
 _PICKLE = "It is a pickle, which can run code when opened. Unpickle it yourself and pass the object to bodiag.load."
 _REFUSED = {
     **{bytes([0x80, protocol]): _PICKLE for protocol in range(2, 6)},
-    b"\xd0\xcf\x11\xe0": 'It is an Excel workbook. Save the sheet as "CSV UTF-8".',
-    b"PAR1": "It is a Parquet file. Save it as CSV, or pass its DataFrame to bodiag.load.",
     b"\x1f\x8b": "It is compressed with gzip. Unpack it first.",
 }
 
@@ -61,14 +60,31 @@ def _read_json(path: Path) -> Found:
     return _read_table(json_records.to_table(json_records.records_in(document)))
 
 
-def _read_text(path: Path) -> Found:
-    data = read_bytes(path)
+def _sheets(path: Path) -> dict[str, Callable[[], Table]]:
+    """The tables in a file: a workbook's by name, or else the only one."""
+    with path.open("rb") as file:
+        head = file.read(8)
     for start, message in _REFUSED.items():
-        if data.startswith(start):
+        if head.startswith(start):
             raise InputError(message)
-    table = delimited.parse_table(data)
-    del data
-    return _read_table(table)
+    if head.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
+        return sheets.sheets_in(path)
+    return {"": lambda: sheets.parquet_table(path) if sheets.is_parquet(head) else sheets.text_table(read_bytes(path))}
+
+
+def table_in(path: Path) -> Table:
+    """The cells of the file at `path`: delimited text, Parquet, or a workbook with one sheet."""
+    if len(found := _sheets(path)) != 1:
+        raise InputError(f"It has {len(found)} sheets with tables. Save the one that you need by itself.")
+    return found.popitem()[1]()
+
+
+def _read_cells(path: Path) -> Found:
+    def read(table: Callable[[], Table]) -> Found:
+        return _read_table(table())
+
+    found = _sheets(path)
+    return read(found.popitem()[1]) if len(found) == 1 else {name: partial(read, one) for name, one in found.items()}
 
 
 #: The first that claims a source reads it.
@@ -81,7 +97,7 @@ FORMATS = (
     Format(keras_tuner.read, keras_tuner.claims, keras_tuner.claims_folder),
     Format(ray_tune.read, claims_folder=ray_tune.claims_folder),
     Format(_read_json, json_records.claims),
-    Format(_read_text, lambda head: True),
+    Format(_read_cells, lambda head: True),
 )
 
 
@@ -91,7 +107,7 @@ def read_object(source: Any) -> Found:
         return Described("a Run", source)
     if hasattr(source, "columns") and hasattr(source, "iloc"):
         direction = DIRECTIONS.get(source.attrs.get("direction"))  # from `Run.to_frame`
-        return _read_table(Table.of_frame(_with_index(source)), directions=dict.fromkeys(("loss", "value"), direction))
+        return _read_table(Table.of_indexed(source), directions=dict.fromkeys(("loss", "value"), direction))
     if hasattr(source, "get_trials") and hasattr(source, "directions"):
         return optuna_study.read(source)
     if hasattr(source, "trials") and hasattr(source, "losses"):
@@ -103,11 +119,3 @@ def read_object(source: Any) -> Found:
     raise InputError(
         "Pass a path, a DataFrame, a list of dicts, an Optuna study, hyperopt's Trials or a fitted scikit-learn search."
     )
-
-
-def _with_index(frame: Any) -> Any:
-    """An index is a column if it has a name, or remembers the order of rows that were sorted."""
-    if frame.index.nlevels > 1 or frame.index.name is not None:
-        return frame.reset_index(allow_duplicates=True)
-    shuffled = frame.index.dtype.kind in "iu" and not frame.index.is_monotonic_increasing
-    return frame.reset_index(names=[""], allow_duplicates=True) if shuffled else frame

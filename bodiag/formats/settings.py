@@ -1,8 +1,9 @@
-"""The four things that a source may leave open, and the one place where each is settled."""
+"""What a source may leave open, and the one place where each is settled."""
 
 import dataclasses
 import re
-from collections.abc import Iterable, Sequence
+import shlex
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -10,6 +11,7 @@ import numpy as np
 
 from bodiag.errors import InputError
 from bodiag.formats.names import direction_of, key
+from bodiag.formats.roles import OBJECTIVES, checked
 from bodiag.formats.source import Candidates, Found, Source
 from bodiag.run import Direction, Run, as_direction
 from bodiag.text import listed
@@ -30,7 +32,7 @@ class Ambiguous(InputError):
         setting: The keyword of `load` that answers it.
         question: The message, without its advice on flags.
         candidates: What the user may pick from.
-        suggested: The likely ones, when the setting is "parameters".
+        suggested: The best guess: the likely parameters, or the likeliest objective. It may be empty.
     """
 
     def __init__(
@@ -38,7 +40,7 @@ class Ambiguous(InputError):
     ) -> None:
         self.setting, self.question = setting, question
         self.candidates, self.suggested = list(candidates), list(suggested)
-        likely = f" Likely: {','.join(self.suggested)}" if self.suggested else ""
+        likely = f" Likely: --{setting} {shlex.quote(','.join(self.suggested))}" if self.suggested else ""
         super().__init__(f"{question} {_HOW[setting].format(listed(self.candidates, 60))}{likely}")
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -50,15 +52,18 @@ class Settings:
     """What the user gave to `load`, and what became of it.
 
     Attributes:
-        direction, objective, parameters, study: As for `load`.
+        direction, objective, parameters, study, roles: As for `load`.
         offered: The candidates for each setting that `apply` reached.
         reading: Sentences on which study was read.
+        source: The source, as far as `apply` got with it.
     """
 
     direction: str | None = None
     objective: str | None = None
     parameters: Sequence[str] | None = None
     study: str | None = None
+    roles: Mapping[str, str] | None = None
+    source: Source | None = field(default=None, init=False)
     offered: dict[str, list[str]] = field(default_factory=dict, init=False)
     reading: list[str] = field(default_factory=list, init=False)
 
@@ -70,10 +75,10 @@ class Settings:
 
     def apply(self, found: Found) -> Run:
         """The run that these settings pick from what a reader `found`. Raises `Ambiguous` if they leave it open."""
-        source = self._study(found)
+        source = self.source = self._study(found)
         objective = self._objective(source.objectives())
         direction, why = self._direction(source, objective)
-        run = source.to_run(objective, self._parameters(source.parameters(objective)))
+        run = source.to_run(objective, self._parameters(source.parameters(objective)), direction)
         run = dataclasses.replace(run if self.objective is None else run.select(objective), direction=direction)
 
         reading = [f"Read as {source.title}.", *self.reading, *source.reading]
@@ -93,20 +98,34 @@ class Settings:
         return dataclasses.replace(run, reading=tuple(dict.fromkeys(reading)))
 
     def _study(self, found: Found) -> Source:
-        if not isinstance(found, dict):
-            return found
-        if not found:
+        """A folder, a database or a column may each hold several studies. The setting picks among the first such."""
+        while isinstance(found, dict):
+            found = self._one_of(found)
+        roles = checked({} if self.roles is None else self.roles)
+        results = {key(name): name for name, role in roles.items() if role in OBJECTIVES}
+        if self.objective is not None and results and key(str(self.objective)) not in results:
+            raise InputError(f"The objective cannot be both {self.objective} and {listed(results.values())}.")
+        self.source = found
+        self.source = source = found.arranged(roles, [str(name) for name in self.parameters or ()])
+        part = self._one_of(studies) if (studies := source.studies()) else source
+        assert not isinstance(part, dict)
+        return part
+
+    def _one_of(self, studies: dict[str, Callable[[], Found]]) -> Found:
+        if not (names := list(studies)):
             raise InputError("It holds no trials yet.")
-        names = self.offered["study"] = list(found)
+        if len(self.offered.get("study", ())) > 1:
+            if len(names) > 1:  # a database among the runs of a folder
+                raise InputError(f"{self.study} holds several studies. Open that file by itself.")
+            return studies[names[0]]()
+        self.offered["study"] = names
         if self.study is None and len(names) > 1:
             raise Ambiguous("study", f"It holds {len(names):,} studies.", names)
-        name = names[0] if self.study is None else _find("study", self.study, names, Candidates(names))
+        values = {name.partition("=")[2]: name for name in names}  # "3" for "seed=3"
+        name = names[0] if self.study is None else _find("study", self.study, names, Candidates(names, aliases=values))
         if len(names) > 1:
             self.reading.append(f"The study is {name}, one of {len(names):,}.")
-        inner = found[name]()
-        if isinstance(inner, dict) and len(inner) > 1:  # a database among the runs of a folder
-            raise InputError(f"{name} holds several studies. Open that file by itself.")
-        return Settings()._study(inner)
+        return studies[name]()
 
     def _objective(self, candidates: Candidates) -> str:
         """The user's, the only likely one, or the first of several that are judged together."""
@@ -115,9 +134,10 @@ class Settings:
             raise InputError("It has no column of numbers that could be the objective.")
         if self.objective is not None:
             return _find("objective", self.objective, names, candidates)
-        if len(candidates.likely) == 1 or (candidates.likely and candidates.sure and self.direction is None):
+        if candidates.likely and candidates.sure and (len(candidates.likely) == 1 or self.direction is None):
             return candidates.likely[0]
-        raise Ambiguous("objective", "It does not say which result is the one to judge.", names)
+        guess = [candidates.guess] if candidates.guess else []
+        raise Ambiguous("objective", "It does not say which result is the one to judge.", names, guess)
 
     def _direction(self, source: Source, objective: str) -> tuple[Direction, str]:
         """The user's, the source's, or that of an unmistakable name, and why. The trend is never evidence."""
@@ -137,9 +157,11 @@ class Settings:
         if not names:
             raise InputError("It records no parameters, so there is no search to judge.")
         if self.parameters:
-            return list(dict.fromkeys(_find("parameters", name, names, candidates) for name in self.parameters))
+            wanted = [*self.parameters, *(name for name, role in (self.roles or {}).items() if role == "parameter")]
+            return list(dict.fromkeys(_find("parameters", name, names, candidates) for name in wanted))
         if not candidates.likely or not candidates.sure:
-            raise Ambiguous("parameters", "It does not say which columns are parameters.", names, candidates.likely)
+            question = f"It does not say which columns are parameters{candidates.why and ': '}{candidates.why}."
+            raise Ambiguous("parameters", question, names, candidates.likely)
         return list(candidates.likely)
 
 

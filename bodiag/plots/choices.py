@@ -6,6 +6,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from bodiag.diagnostics import Diagnosis
+from bodiag.diagnostics.best import comparable_losses
 from bodiag.plots.groups import TrialGroup, groups, split_parameter
 from bodiag.plots.history import trial_axis
 from bodiag.plots.theme import Chart, fade, figure, label
@@ -39,12 +40,13 @@ class ValueSummary:
 def value_summaries(diagnosis: Diagnosis, name: str | None) -> list[ValueSummary]:
     """A summary for each value of the parameter `name` in `diagnosis`; one for all trials if `name` is None."""
     run, encoded = diagnosis.run, diagnosis.encoded
+    comparable = comparable_losses(run, encoded)
 
     def summary(group: TrialGroup) -> ValueSummary:
-        losses = run.losses[group.rows & encoded.comparable]
+        losses = comparable[group.rows & encoded.comparable]
         early, late = (group.rows[rows].sum() / max(len(rows), 1) for rows in (encoded.early, encoded.late))
         best = float(run.sign * losses.min()) if len(losses) else None
-        leads = bool(len(losses) and losses.min() == run.losses[encoded.comparable].min())
+        leads = bool(len(losses) and losses.min() == np.nanmin(comparable))
         counts = int(group.rows.sum()), int(run.failed[group.rows].sum())
         return ValueSummary(group.name, group.colour, *counts, early, late, best, leads)
 

@@ -1,5 +1,6 @@
 """The four-classifier search, trained for real on scikit-learn's small data sets or on a user's own."""
 
+import re
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -16,6 +17,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from bodiag.errors import InputError, unknown
 from bodiag.problems.base import Problem
 from bodiag.problems.classifiers import DataSplit, classifier_space
+from bodiag.space import is_number
 
 MIN_ROWS, MAX_CLASSES, MAX_CELLS = 20, 100, 20_000_000
 
@@ -35,8 +37,18 @@ wine = partial(_bundled, "wine", datasets.load_wine)
 breast_cancer = partial(_bundled, "breast-cancer", datasets.load_breast_cancer)
 
 
+def _names_rows(column: Any) -> bool:
+    """An index or an id says nothing about a new example, but gives away the class if the rows were sorted by it."""
+    if not column.is_unique or column.hasnans:
+        return False
+    if column.dtype.kind not in "iu":
+        return column.dtype.kind == "O" and not any(map(is_number, column))
+    named = re.fullmatch(r"unnamed: \d+|index|(.*[\W_])?id|(?-i:.*[a-z]I[dD])", column.name, re.IGNORECASE)
+    return bool(named or (column.min() in (0, 1) and column.max() - column.min() < 1.1 * len(column)))
+
+
 def from_file(path: Path, target: str) -> Problem:
-    """The search on a user's data set. Gaps get the median, and text is one-hot encoded.
+    """The search on a user's data set. Gaps get the median, text is one-hot encoded, and row ids are left out.
 
     Args:
         path: A table with a row for each example.
@@ -58,6 +70,16 @@ def from_file(path: Path, target: str) -> Problem:
     frame = frame.replace([np.inf, -np.inf], np.nan).dropna(subset=matches)
     labels, classes = frame.pop(matches[0]).factorize(sort=False)
     frame = frame.dropna(axis="columns", how="all")
+    frame = frame.drop(columns=[name for name in frame if _names_rows(frame[name])])
+    for name in frame.select_dtypes(exclude="number"):
+        numeric = frame[name].map(is_number, na_action="ignore").dropna().astype(bool)
+        if 0.9 < numeric.mean() < 1:
+            row = int(numeric.index[numeric.argmin()])
+            raise InputError(
+                f"In row {row + 1:,} of {path.name}, {name} is {frame[name][row]!r:.62}. Make it a number, or empty it."
+            )
+        if numeric.all():
+            frame[name] = frame[name].astype(float)
     if len(frame) < MIN_ROWS or frame.columns.empty:
         raise InputError(f"{path.name} needs at least {MIN_ROWS} rows with a {target!r}, and a column to learn from.")
     if not 2 <= len(classes) <= min(MAX_CLASSES, len(frame) // 10):

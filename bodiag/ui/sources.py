@@ -34,6 +34,7 @@ class LoadedRun(NamedTuple):
 
 def _read(source: Any, settings: tuple[tuple[str, Any], ...]) -> LoadedRun:
     given = dict(settings)
+    given["roles"] = dict(given.get("roles", ()))
     known = {name: given.pop(name, None) for name in ("optimum", "best_known")}
     run, choices = load_with_choices(source, **given)
     return LoadedRun(diagnose(run, **known), choices)
@@ -52,7 +53,11 @@ def _renamed(error: InputError, path: str, label: str) -> InputError:
 
 
 def _frozen(settings: Mapping[str, Any]) -> tuple[tuple[str, Any], ...]:
-    return tuple((k, tuple(v) if isinstance(v, list) else v) for k, v in sorted(settings.items()) if v is not None)
+    return tuple(
+        (k, tuple(v.items()) if isinstance(v, dict) else tuple(v) if isinstance(v, list) else v)
+        for k, v in sorted(settings.items())
+        if v is not None
+    )
 
 
 @dataclass(eq=False)

@@ -67,6 +67,11 @@ def wide_run():
     )
 
 
+def named_run():
+    """`wide_run` with names for some trials."""
+    return dataclasses.replace(wide_run(), names={0: "exp-56", 3: "=best, so far"})
+
+
 def contents(run, without=()):
     """Every field as text, which tells 1 from 1.0 and from True, and makes NaN equal to itself."""
     fields = {field.name: getattr(run, field.name) for field in dataclasses.fields(run)}

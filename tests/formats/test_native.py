@@ -18,7 +18,7 @@ import bodiag
 from bodiag import InputError, Recorder, Run
 from bodiag.formats import Ambiguous, dumps, export_csv, load_upload, to_csv
 from bodiag.trials import FIELDS, Trial
-from tests.formats.runs import contents, full_run, wide_run
+from tests.formats.runs import contents, full_run, named_run, wide_run
 
 VERSION_1 = Path(__file__).parent / "fixtures" / "version-1.jsonl"
 
@@ -35,7 +35,7 @@ def test_a_run_saved_in_version_2_opens_whole():
     assert contents(bodiag.load(VERSION_1.with_name("version-2.jsonl"))) == contents(wide_run())
 
 
-@pytest.mark.parametrize("run", [wide_run(), wide_run().select("size")], ids=["whole", "selected"])
+@pytest.mark.parametrize("run", [named_run(), wide_run().select("size")], ids=["whole", "selected"])
 def test_every_field_survives_saving(tmp_path, run):
     run.save(path := tmp_path / "run.jsonl")
     assert path.read_bytes() == dumps(run)
@@ -44,7 +44,7 @@ def test_every_field_survives_saving(tmp_path, run):
 
 
 def test_the_run_that_tests_saving_uses_every_field():
-    assert {key for record in wide_run().records() for key in record} == {"config", *FIELDS}
+    assert {key for record in named_run().records() for key in record} == {"config", *FIELDS}
 
 
 def test_naming_an_objective_selects_it():
@@ -136,10 +136,10 @@ for write in (lambda: bodiag.optimize("two-wells", "random", out="new.jsonl"), l
 
 
 def test_the_export_opens_as_the_same_run_even_when_sorted():
-    header, *rows = csv.reader(io.StringIO(export_csv(wide_run()).decode("utf-8-sig")))
+    header, *rows = csv.reader(io.StringIO(export_csv(named_run()).decode("utf-8-sig")))
     csv.writer(file := io.StringIO(), delimiter=";").writerows([header, *reversed(rows)])
-    for data in (export_csv(wide_run()), file.getvalue().encode()):
-        assert contents(load_upload({"run.csv": data})) == contents(wide_run())
+    for data in (export_csv(named_run()), file.getvalue().encode()):
+        assert contents(load_upload({"run.csv": data})) == contents(named_run())
 
 
 def test_a_maximised_runs_frame_is_never_read_upside_down():

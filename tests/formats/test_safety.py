@@ -68,7 +68,7 @@ def test_messages_name_the_upload_and_not_where_it_was_put(tmp_path):
 
 
 def test_a_workbook_is_told_from_a_zip_of_a_run():
-    with pytest.raises(InputError, match="CSV UTF-8"):
+    with pytest.raises(InputError, match="no workbook"):
         load_upload(zipped({"[Content_Types].xml": "", "xl/workbook.xml": ""}))
 
 

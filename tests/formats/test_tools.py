@@ -161,7 +161,7 @@ def test_bohb_warm_up_ends_at_its_first_guided_pick(tmp_path):
 
 
 RAY_TABLE = b""",val_loss,timestamp,done,training_iteration,trial_id,time_total_s,pid,config/lr,config/net/depth,logdir
-0,0.3,1100,True,9,9c1d2e3f,90.0,7,0.01,2,9c1d2e3f
+0,0.05,1100,True,9,9c1d2e3f,90.0,7,0.01,2,9c1d2e3f
 1,0.1,1030,True,1,1e345678,10.0,8,0.02,3,1e345678
 2,0.2,1090,True,9,00ab12cd,90.0,9,0.03,4,00ab12cd
 """
@@ -170,7 +170,7 @@ RAY_TABLE = b""",val_loss,timestamp,done,training_iteration,trial_id,time_total_
 def test_ray_table_is_ordered_by_start_and_has_budgets():
     run = load_upload({"results.csv": RAY_TABLE})
     assert (run.generator, run.parameters) == ("ray", ["lr", "net/depth"])
-    assert (run.values.tolist(), run.budgets.tolist()) == ([0.2, 0.3, 0.1], [9, 9, 1])
+    assert (run.values.tolist(), run.budgets.tolist()) == ([0.2, 0.05, 0.1], [9, 9, 1])
     assert run.metrics["seconds"].tolist() == [90, 90, 10]
 
 

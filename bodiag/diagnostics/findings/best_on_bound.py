@@ -30,7 +30,7 @@ def find(analysis: Analysis, tests: Tests) -> Finding | None:
     if (
         not pressed
         or tests.keys() & {"payoff", "failures", "direction"}
-        or analysis.run.other_objectives
+        or analysis.run.several_objectives
         or analysis.only_noise
     ):
         return None

@@ -22,6 +22,7 @@ from bodiag.experiments.comparison.results import Comparison
 from bodiag.experiments.comparison.runs import TimedRun
 from bodiag.experiments.comparison.scoring import ProblemRuns, best_of, score, trials_digest
 from bodiag.formats import folders
+from bodiag.formats.names import quantity
 from bodiag.run import Run
 from bodiag.space import is_number
 from bodiag.text import listed
@@ -174,6 +175,10 @@ def _on_one_problem(groups: Groups, optimum: float | None) -> Groups:
         if len(examples) > 1 and (name != "optimum" or optimum is None):
             found = listed([f"{value} ({run})" for value, run in list(examples.items())[:3]])
             raise InputError(f"The runs differ in their {name}: {found}. {way_out}")
+    named = {quantity(run.objective): run for run in every if quantity(run.objective)}
+    if len(named) > 1:
+        found = listed([f"{run.objective} ({run.name})" for run in list(named.values())[:3]])
+        raise InputError(f"The runs differ in their objective: {found}. Pick one that all have with --objective.")
     if optimum is not None and not (is_number(optimum) and math.isfinite(optimum)):
         raise InputError(f"The optimum must be a finite number, not {optimum!r}.")
     known = next((run for run in every if run.optimum is not None), every[0])

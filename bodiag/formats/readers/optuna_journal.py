@@ -97,7 +97,7 @@ def claims(head: bytes) -> bool:
 def read(path: Path) -> Found:
     """The studies in the journal at `path`."""
     replay, reading = _Replay(), list[str]()
-    for log in read_lines(path, reading):
+    for log in read_lines(path, reading, counted=False):
         replay.apply(log)
     return {str(s.name): partial(_read, replay, s, reading) for s in replay.studies.values() if s.trials}
 

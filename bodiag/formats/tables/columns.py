@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from bodiag.columns import Column
 from bodiag.errors import InputError
 from bodiag.formats.names import key
+from bodiag.formats.tables.cells import OffScale
 from bodiag.space import Array, Mask, is_number
 
 _STATE_WORDS = {
@@ -40,10 +41,19 @@ def numbers(column: Column, strict: bool = True) -> Array:
     """`column` as numbers. A word such as "failed" is a gap. Other text may hide a number, so `strict` refuses it."""
 
     def number(cell: Any) -> float | None:
-        gap = not strict or str(cell).lower() in ("na", "null", "none", *_STATES)
+        gap = not strict or str(cell).lower() in ("none", *_STATES)
         return float(cell) if is_number(cell) else np.nan if gap else None
 
+    if strict:
+        check_scale(column)
     return column.data if column.labels is None else _converted(column, number, np.nan, "a plain number, or empty it")
+
+
+def check_scale(column: Column) -> None:
+    """Refuse a `column` in which some numbers have a percent sign and others do not."""
+    if any(isinstance(label, OffScale) for label in column.labels or ()):
+        advice = "like the others: all with a percent sign, or none"
+        _converted(column, lambda cell: None if isinstance(cell, OffScale) else 0, 0, advice)
 
 
 def flags(column: Column) -> Mask:
@@ -89,9 +99,9 @@ def trial_numbers(column: Column) -> Array | None:
     if whole_numbers(column) is not None:
         return column.data
     cells = column.values()
-    found = [re.fullmatch(r"[^\d.]*(\d{1,15})(\.0)?", str(cell)) for cell in cells]
-    if all(found):
-        return np.array([match[1] for match in found if match], dtype=float)
+    found = [re.fullmatch(r"([^\d.]*)(\d{1,15})(\.0)?", str(cell)) for cell in cells]
+    if all(found) and len({key(match[1]) for match in found if match} - {""}) <= 1:
+        return np.array([match[2] for match in found if match], dtype=float)
     if sum(map(is_number, cells)) > sum(isinstance(cell, str) for cell in cells):
         row = found.index(None) + 1
         raise InputError(f"In row {row:,}, {column.name} is not a whole number. Mend or delete that row.")

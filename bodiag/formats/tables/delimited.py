@@ -24,7 +24,6 @@ if TYPE_CHECKING:
 _SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
 _HEAD_BYTES, _HEAD_ROWS = limits.MEGABYTE, 100
 _RULE = re.compile(r"```\w*|:?-{3,}:?|={3,}|[(\[][^\d]*[)\]]")  # a code fence, a line under the header, a unit
-_SUMMARY = re.compile(r"(grand )?total|sum|mean|average|median|std|min|max|best|# .*", re.IGNORECASE)
 
 
 @dataclass
@@ -40,15 +39,15 @@ class _Head:
     rows: list[list[str]]  # the first rows of data
 
 
-def parse_table(data: bytes) -> Table:
-    """The table in `data`, the bytes of a UTF-8 file without a byte-order mark."""
+def parse_table(data: bytes, separator: str | None = None) -> Table:
+    """The table in `data`, the bytes of a UTF-8 file. Its `separator` is found out unless it is given."""
     reading: list[str] = []
-    data = data.replace(b"\0", b"").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    head = _read_head(data)
+    data = data.replace(b"\0", b"").replace(b"\r\n", b"\n").replace(b"\r", b"\n").replace(codecs.BOM_UTF8, b"")
+    head = _read_head(data, separator or "".join(_SEPARATORS))
     rows = data.count(b"\n") - data.count(b"\n\n") - head.lines  # a close guess, before the costly part
     limits.check_shape(rows, len(head.names))
     limits.check_filled(rows * len(head.names), data.count(head.separator.encode()))
-    if head.separator != "," or head.decimal != ".":
+    if not separator and (head.separator != "," or head.decimal != "."):
         commas = ", and decimals by commas" if head.decimal == "," else ""
         reading.append(f"Cells are separated by {_SEPARATORS[head.separator]}{commas}.")
     if head.skipped:
@@ -59,7 +58,7 @@ def parse_table(data: bytes) -> Table:
     end = _whole_lines(data, start, head)
     if end < len(data):
         reading.append(CUT_OFF)
-    frame = _only_data(_parse(data[start:end], head), head, reading)
+    frame = _only_data(_parse(data[start:end], head), head)
     if frame.iloc[:, -1:].isna().any(axis=None) and (short := _short_rows(data[start:end], head)):
         reading.append(f"Rows with fewer cells than the header ({short:,}) are taken to have empty ones at the end.")
     if frame.empty:
@@ -78,14 +77,20 @@ def _split(text: str, separator: str) -> list[tuple[int, list[str]]]:
 
 def _agreement(rows: list[tuple[int, list[str]]]) -> int:
     """How many rows have the same number of cells, and more than one."""
-    return max(Counter(len(row) for _, row in rows if len(row) > 1).values(), default=0)
+    starts = [0, *(line for line, _ in rows)]  # a row counts with all its lines, as a quoted cell may have several
+    sizes = Counter(
+        len(row)
+        for (line, row), start in zip(rows, starts, strict=False)
+        for _ in range(min(line - start, 9 if "\n" in "".join(row) else 1))
+    )
+    return max((count for size, count in sizes.items() if size > 1), default=0)
 
 
-def _read_head(data: bytes) -> _Head:
+def _read_head(data: bytes, separators: str) -> _Head:
     text = codecs.getincrementaldecoder("utf-8")().decode(data[:_HEAD_BYTES])
     if not text.strip():
         raise InputError("It is empty.")
-    splits = {separator: _split(text, separator) for separator in _SEPARATORS}
+    splits = {separator: _split(text, separator) for separator in separators}
     scores = {separator: _agreement(rows) / (4 if separator == " " else 1) for separator, rows in splits.items()}
     separator = max(scores, key=scores.__getitem__)
     if not scores[separator]:
@@ -134,7 +139,7 @@ def _whole_lines(data: bytes, start: int, head: _Head) -> int:
         return _before_open_quote(data, start, head.separator)
     line = data[end:].decode(errors="replace")
     rows = _split(line, head.separator)
-    if not rows or _RULE.fullmatch(line.strip()):
+    if not rows or _RULE.fullmatch(line.strip()) or line.startswith("# "):
         return len(data)
     row = rows[0][1]
     others = [other for other in head.rows if other != row]
@@ -158,7 +163,11 @@ def _looks_cut(cell: str, above: list[str]) -> bool:
         return False
     filled = list(filter(None, above))
     if not cell or not all(map(is_numeral, filled)):
-        return not cell or (not is_numeral(cell) and any(other.startswith(cell) for other in filled))
+        if not cell:  # a remark may be left out, but a number that every row has may not
+            return len(filled) == len(above) and all(map(is_numeral, filled))
+        return not is_numeral(cell) and any(other.startswith(cell) for other in filled)
+    if not is_numeral(cell) and not re.fullmatch(r"[-+\d.,eE]+", cell):
+        return False
     return cell[-1] in ".,eE+-" or 2 * len(cell) <= min(map(len, filled), default=0) - 2
 
 
@@ -203,8 +212,8 @@ def _too_long(where: str) -> InputError:
     return InputError(f"{where} has more cells than the header. Quote any cell that holds the separator.")
 
 
-def _only_data(frame: pd.DataFrame, head: _Head, reading: list[str]) -> pd.DataFrame:
-    """Without blank rows, rules, units, repeats of the header, summaries at the foot and blank unnamed columns."""
+def _only_data(frame: pd.DataFrame, head: _Head) -> pd.DataFrame:
+    """Without blank rows, rules, units, repeats of the header and blank unnamed columns."""
     import pandas as pd
 
     frame = frame.dropna(how="all")
@@ -217,9 +226,6 @@ def _only_data(frame: pd.DataFrame, head: _Head, reading: list[str]) -> pd.DataF
         cells = [str(cell).strip() for cell in row if cell == cell]
         if all(not cell or _RULE.fullmatch(cell) for cell in cells) or (index == 0 and _has_units(head)):
             keep[index] = False
-        elif _is_summary(str(row[0]).strip(), head):
-            reading.append(f"The row {cells[0]!r} is a summary, and was left out.")
-            keep[index] = False
     blank = [name for name in frame.columns if name.startswith("Unnamed: ") and frame[name].isna().all()]
     return frame.loc[keep].drop(columns=blank)
 
@@ -230,13 +236,4 @@ def _has_units(head: _Head) -> bool:
     below = {j: [row[j] for row in rest if row[j : j + 1] not in ([], [""])] for j, cell in enumerate(first) if cell}
     return (
         not any(map(is_numeral, first)) and all(all(map(is_numeral, cells)) for cells in below.values()) and bool(rest)
-    )
-
-
-def _is_summary(first_cell: str, head: _Head) -> bool:
-    """A word such as "mean" could be a choice, but not in a column of numbers or of names that never repeat."""
-    above = [row[0] for row in head.rows if row[0] and not _SUMMARY.fullmatch(row[0])]
-    no_choices = all(map(is_numeral, above)) or len(set(above)) == len(above) > 5
-    return bool(_SUMMARY.fullmatch(first_cell)) and (
-        first_cell.lower().endswith("total") or (bool(above) and no_choices)
     )

@@ -15,7 +15,7 @@ _NUMBER = r"number|(trial|iteration|evaluation)(_?(number|num|nr|no|index|idx))?
 _COUNTER = r"iter|step|run|eval|id|index|no\.?|nr\.?|n|i|#|(trial|run|experiment|eval|config)_(id|no|number)"
 _BOOKKEEPING = (
     r"unnamed:.*|level_0|.*(?<![a-z])id|(run_|trial_|exp_|experiment_)?name|notes?|comments?|remarks?|tags?|user"
-    r"|host(name)?|worker|generation|(user|system)_attrs_.*|is_best|best_so_far|incumbent"
+    r"|host(name)?|worker|(user|system)_attrs_.*|is_best|best_so_far|incumbent"
     r"|date.*|.*(?<![a-z])(time|timestamp|duration|runtime|elapsed|seconds|secs?)(_?\(?(s|sec|ms|min|seconds)\)?)?"
     r"|time_(taken|elapsed|total|spent).*|(created|started|finished|ended|updated)(_at)?"
 )
@@ -50,7 +50,13 @@ class Dialect:
     state: str = r"(trial_)?(state|status)"
     phase: str = "phase"
     budget: str = "budget|fidelity"
-    seed: str = "seed"
+    seed: str = r"(\w+_)?seed|random_state"
+    step: str = r"epoch|(global_)?step|iter(ation)?"  # if each trial has a row for each
+    fold: str = r"(cv_|k_?)?fold(_(id|idx|index|no))?|(cv_)?split|resample|rep(eat|licate|etition)?"  # likewise
+    measure: str = r"\.?(metric|measure|key)(_name)?"  # likewise
+    generation: str = "gen(eration)?"
+    name: str = r"(run_|trial_|exp_|experiment_)?name"
+    parent: str = ""  # the id of the run that a run belongs to
     error: str = r"error|exception|(fail|status)_reason"
     feasible: str = "(is_)?feasible"
     constraint: str = ""  # broken above zero; with its name in the group, or else a list in each cell
@@ -61,6 +67,7 @@ class Dialect:
     study: str = r"study(_name)?"
     ignore: str = _BOOKKEEPING
 
+    failure: str = ""  # what the tool writes in place of a failed trial's result
     state_codes: tuple[str, ...] = ()  # what the states 0, 1, 2... mean
     tracker: bool = False  # it lists whatever was run, by hand or not, and newest first
     mixed: bool = False  # without prefixes, parameters cannot be told from results
@@ -81,6 +88,8 @@ SKLEARN = Dialect(
     number="",
     counter="",
     budget="n_resources",
+    generation="",
+    step="",
     seconds="",
     ignore=r"unnamed:.*|iter|params|mean_(fit|score)_time|(split\d+|std|rank)_.*",
 )
@@ -90,7 +99,8 @@ RAY = Dialect(
     marks=("config_.+", "trial_id|training_iteration|logdir|time_total_s|experiment_tag"),
     parameters=r"config_(?!__)(.+)",
     objectives="",
-    number="",
+    number="trial_number",
+    name="trial_id",
     counter="",
     time="timestamp",
     budget="training_iteration",
@@ -129,6 +139,12 @@ FRAME = Dialect(
     feasible="feasible",
     seconds="",
     study="",
+    seed="seed",
+    step="",
+    fold="",
+    measure="",
+    generation="",
+    name="trial_name",
     ignore="unnamed:.*|(notes|other_values):.*|enqueued|curve",
     only_parameters=True,
 )
@@ -142,7 +158,10 @@ DIALECTS = (
         title="MLflow's runs",
         tool="mlflow",
         marks=(r"run_id|artifact_uri|tags\.mlflow\..+|metrics\..+", r"artifact_uri|source_(type|name)|params\..+"),
-        number="",
+        number="tags_number",
+        name=r"tags_mlflow_runName|name",
+        state="status|tags_state",
+        parent="tags_mlflow_parentRunId",
         parameters=r"params_(.+)",
         objectives=r"metrics_(.+)",
         metrics=r"metrics_(.+)",
@@ -185,10 +204,27 @@ DIALECTS = (
         title="Ax's table of trials",
         tool="ax",
         marks=("trial_index", "arm_name|generation_(method|node)"),
+        name="arm_name",
         phase="generation_method|generator_model|generation_node",
         any_metrics=True,
         seed="",
         ignore=_BOOKKEEPING + "|arm_name|reason|generation_.*|trial_properties_.*|.*_sem",
+    ),
+    Dialect(
+        title="Weights & Biases' runs, from its API",
+        tool="wandb",
+        marks=(r"config\..+", r"summary\._(timestamp|runtime|step|wandb.*)"),
+        parameters=r"config\.(?!_)(.+)",
+        objectives=r"summary\.(?!_)(.+)",
+        metrics=r"summary\.(?!_)(.+)",
+        number="",
+        counter="",
+        time=r"created(_at)?|summary\._timestamp",
+        end=r"summary\._timestamp",
+        seconds=r"summary\._runtime",
+        seed="",
+        ignore=_BOOKKEEPING + r"|sweep|(summary|config)\._.*",
+        tracker=True,
     ),
     Dialect(
         title="Weights & Biases' table of runs",
@@ -221,6 +257,50 @@ DIALECTS = (
         marks=("loss", r"(params|hyperparameters)\..+", "iteration|status|tid"),
         objectives="loss",
         direction="minimize",
+    ),
+    Dialect(
+        title="DeepHyper's results",
+        tool="deephyper",
+        marks=("p:.+", r"objective(_\d+)?", "job_id"),
+        parameters="p:(.+)",
+        objectives=r"objective(?:_\d+)?",
+        direction="maximize",
+        joint=True,
+        metrics="m:(?!timestamp)(.+)",
+        number="job_id",
+        state="job_status",
+        failure=r"F(_.*)?",
+        ignore="m:timestamp.*|pareto_efficient|sol\\..*",
+    ),
+    Dialect(
+        title="tidymodels' tuning results",
+        tool="tidymodels",
+        marks=(r"\.config", r"\.estimator|\.metric"),
+        objectives="",
+        name=r"\.config",
+        fold=r"id\d?",
+        generation=r"\.iter",
+        ignore=r"unnamed:.*|\..*|n|std_err|wflow_id|preproc",
+    ),
+    Dialect(
+        title="mlr3's tuning archive",
+        tool="mlr3",
+        marks=(r"(classif|regr|surv|clust)\..+", "batch_nr|uhash|runtime_learners"),
+        objectives=r"(?:classif|regr|surv|clust)\.[a-z\d]+",
+        generation="batch_nr",
+        seconds="runtime_learners",
+        budget="",
+        ignore=r"unnamed:.*|x_domain.*|warnings|errors|uhash|resample_result|acq_.*|\..*|timestamp.*|stage|bracket|repetition",
+        only_parameters=True,
+    ),
+    Dialect(
+        title="caret's results",
+        tool="caret",
+        marks=("(?-i:(RMSE|Accuracy|ROC|logLoss|AUC)SD)",),
+        objectives="(?-i:RMSE|Rsquared|MAE|Accuracy|Kappa|ROC|Sens|Spec|logLoss|AUC|Precision|Recall|F)",
+        metrics="(?-i:.+SD|prAUC|Mean_.+)",
+        number="",
+        only_parameters=True,
     ),
     Dialect(title="a table of named runs", marks=("(run_)?name",), unless=_NUMBER, tracker=True),
 )

@@ -1,12 +1,16 @@
 """The order in which a table's rows were tried, and whether that order was a search at all."""
 
 import re
+from typing import NamedTuple
 
 import numpy as np
 
 from bodiag.formats import names
+from bodiag.formats.roles import Roles, having
+from bodiag.formats.tables import columns
 from bodiag.formats.tables.dialects import RAY, SKLEARN, Dialect, matching
-from bodiag.formats.tables.roles import Roles, having, is_index, looks_typed, not_bookkeeping
+from bodiag.formats.tables.evidence import agreement, levels, looks_typed, runs_on, sample, sorted_rows
+from bodiag.formats.tables.roles import is_index, not_bookkeeping
 from bodiag.formats.tables.table import Table
 from bodiag.run import Order, Run
 from bodiag.space import Array
@@ -14,35 +18,71 @@ from bodiag.structure.grids import is_grid
 from bodiag.trials import Rows
 
 
-def recorded_order(table: Table, dialect: Dialect, run: Run, number: str | None) -> tuple[Rows, str] | None:
-    """The rows in the order tried and a sentence on it, if the table records that order.
+class Sequence(NamedTuple):
+    """The order of a table's trials.
 
-    `run` holds the rows of `table` as they are listed, and `number` names the column that gave its trial numbers.
+    Attributes:
+        rows: The rows, in the order tried as far as the table shows it.
+        numbers: Each row's trial number, if the table has them.
+        why: A sentence on what records that order; empty if nothing does.
     """
-    if number and len(np.unique(run.numbers)) < len(run) and not _is_sorted(run.values):
-        why = f"Values of {number} repeat, perhaps because runs were joined, so the rows keep their order."
-        return np.arange(len(run)), why
-    if number:
-        return np.argsort(run.numbers, kind="stable"), f"Trials are in the order of {number}."
-    for name in matching("trial_id", table.names) if dialect is RAY else ():
-        found = [re.fullmatch(r"\w+_(\d{5,9})", str(cell)) for cell in table[name].values()]  # as in a1b2c_00017
-        if all(found):
-            return np.argsort([int(m[1]) for m in found if m], kind="stable"), "Trials are in the order of trial_id."
-    for name in matching(dialect.time, table.names):
-        times = _times(table, name)
+
+    rows: Rows
+    numbers: Array | None
+    why: str
+
+
+def sequence_of(table: Table, dialect: Dialect, roles: Roles) -> Sequence:
+    """The order of `table`: by its trial numbers, else its times or generations, else a counter, else its rows."""
+    numbers, listed = None, np.arange(table.rows)
+    for name in having(roles, "counter", "number"):
+        partial = dialect.tracker and not table.filled(name).all()  # only some runs are trials of a search
+        if not partial and (numbers := columns.trial_numbers(table[name])) is not None and roles[name] == "number":
+            steps = np.diff(numbers)
+            if levels(numbers) < 0.9 * table.rows and 0 < min((steps < 0).sum(), (steps > 0).sum()) < table.rows / 8:
+                why = f"Values of {name} repeat, perhaps because runs were joined, so the rows keep their order."
+                return Sequence(listed[:: 1 if (steps > 0).sum() > (steps < 0).sum() else -1], numbers, why)
+            return Sequence(_by(numbers), numbers, f"Trials are in the order of {name}.")
+    for name in matching("experiment_tag|trial_id", table.names) if dialect is RAY else ():
+        found = [re.fullmatch(r"[a-f\d]{5}_(\d{5,9})|(\d{1,9})(?:_.*=.*)", str(cell)) for cell in table[name].values()]
+        if all(found):  # as in a1b2c_00017, or 17_lr=0.1
+            numbers = np.array([match[1] or match[2] for match in found if match], dtype=float)
+            return Sequence(_by(numbers), numbers, f"Trials are in the order of {name}.")
+    for name in dict.fromkeys([*matching(dialect.time, table.names), *having(roles, "start"), *having(roles, "end")]):
+        times = _times(table, name) if roles[name] not in ("parameter", "objective") else None
         if times is not None and 2 * len(np.unique(times)) > min(table.rows, 20):
-            times = times - np.nan_to_num(run.metrics.get("seconds", 0)) if dialect is RAY else times
-            # Rows with one time keep the sense in which the table runs.
-            rows = np.arange(len(times))[
-                :: -1 if dialect.tracker or (_is_sorted(times) and times[0] > times[-1]) else 1
-            ]
-            why = f"Trials are in the order in which they started, going by {name}."
-            return rows[np.argsort(times[rows], kind="stable")], why
-    return None
+            for seconds in having(roles, "seconds") if matching(dialect.end, [name]) and dialect.tool else ():
+                times = times - np.nan_to_num(columns.numbers(table[seconds], strict=False))
+            return Sequence(_by(times), numbers, f"Trials are in the order in which they ran, going by {name}.")
+    if counter := _counter(table, dialect, roles):
+        listed = np.argsort(table[counter].data, kind="stable")
+    for name in having(roles, "name") if numbers is None and not counter else ():
+        with_digits = table[name].labels and not dialect.tool and not np.isnan(table[name].data).any()
+        if (
+            with_digits
+            and (counts := columns.trial_numbers(table[name])) is not None
+            and levels(counts) == table.rows > np.ptp(counts) / 2
+        ):
+            return Sequence(_by(counts), counts, f"Trials are in the order of {name}.")
+    for name in having(roles, "generation"):
+        if table[name].labels is None and levels(table[name].data) > 1:
+            return Sequence(listed[_by(table[name].data[listed])], numbers, f"Trials are in the order of {name}.")
+    return Sequence(listed, numbers, "")
 
 
-def counter_of(table: Table, dialect: Dialect, roles: Roles) -> str | None:
-    """A column of `table` that counts the rows. It gives their order, unless they were sorted before it was added."""
+def _by(values: Array) -> Rows:
+    """The rows by rising `values`. Those with one value keep the sense in which the table runs."""
+    rows = np.arange(len(values))
+    steps = np.diff(values)
+    if (steps < 0).sum() > (steps > 0).sum() and (
+        len(values) < 8 or agreement(values[sample(rows)], sample(rows).astype(float)) < -0.9
+    ):
+        rows = rows[::-1]
+    return rows[np.argsort(values[rows], kind="stable")]
+
+
+def _counter(table: Table, dialect: Dialect, roles: Roles) -> str | None:
+    """A column that counts the rows. It gives their order, unless they were sorted before it was added."""
     indexes = (name for name in matching(dialect.index, table.names) if is_index(table[name]))
     return next(iter(having(roles, "counter") or indexes), None)
 
@@ -68,18 +108,11 @@ def kind_of(table: Table, dialect: Dialect, roles: Roles, run: Run, recorded: bo
         if dialect.tracker and not counter:
             return "unknown", ["Nothing records the order of the runs. Export it again with their start times."]
         reading.append(f"Trials are taken to be in the order of {counter or 'the rows'}.")
-    swept = any(table.sample(name).labels for name in matching(r"sweep|tags_.*parentRunId", table.names))
+    swept = any(table.sample(name).labels for name in matching(r"sweep|tags_.*parentRunId|tags_state", table.names))
     if dialect.tracker and not swept and looks_typed(run.columns):
         why = "No sweep is named and the values look typed, so this is taken to be a list of runs made by hand."
         return "manual", [*reading, why]
     return "search", reading
-
-
-def _is_sorted(values: Array) -> bool:
-    """Whether values only rise or only fall, and too often for chance."""
-    steps = np.diff(values[np.isfinite(values)])
-    rises, falls = int((steps > 0).sum()), int((steps < 0).sum())
-    return min(rises, falls) == 0 and max(rises, falls) >= 4
 
 
 def _times(table: Table, name: str) -> Array | None:
@@ -88,15 +121,19 @@ def _times(table: Table, name: str) -> Array | None:
         return table[name].data if table[name].labels is None else None
     readings = table.times(name)
     if len({np.argsort(times, kind="stable").tobytes() for times in readings}) > 1:
-        readings = [times for times in readings if _is_sorted(times)]
+        readings = [times for times in readings if sorted_rows(times) == len(times)]
     return readings[0] if readings else None
 
 
 def _sorted_by(table: Table, dialect: Dialect, roles: Roles, run: Run) -> str | None:
-    if _is_sorted(run.values):
+    """Rows may have been added since the table was sorted. A clock that runs backward is a sorting too."""
+    if sorted_rows(run.values) > len(run) / 10:
         return run.objective
-    columns = list(run.columns)
-    if not counter_of(table, dialect, roles):
+    some = list(run.columns)
+    if not _counter(table, dialect, roles):
         results = not_bookkeeping(dialect, having(roles, "metric", "objective"))
-        columns += [table[name] for name in results if names.is_measure(name) and not re.search("best|min|max", name)]
-    return next((column.name for column in columns if column.labels is None and _is_sorted(column.data)), None)
+        some += [table[name] for name in results if names.is_measure(name) and not re.search("best|min|max", name)]
+        clocks = (table[name] for name in having(roles, "metric", "seconds") if table[name].labels is None)
+        if falling := next((clock.name for clock in clocks if runs_on(clock.data) < 0), None):
+            return falling
+    return next((c.name for c in some if c.labels is None and sorted_rows(c.data) > 0.6 * len(run)), None)

@@ -1,65 +1,64 @@
-"""What each column of a table is for, by its dialect and, where a name is too common to trust, by what it holds."""
+"""The columns of a table that keep its books, and those that may be its objective. `weighing` judges the others."""
 
-from collections.abc import Callable, Iterable
-from typing import Literal
+import re
+from collections.abc import Callable
 
 import numpy as np
 
 from bodiag.columns import Column
 from bodiag.formats import names
-from bodiag.formats.tables import columns
+from bodiag.formats.roles import OBJECTIVES, Role, Roles, having
+from bodiag.formats.tables import columns, evidence
 from bodiag.formats.tables.dialects import PLAIN, Dialect, matching
 from bodiag.formats.tables.table import Table
 
-#: What a column can be for. Those after "ignored" are explained by the field of that name in `Dialect`.
-Role = Literal[
-    "objective", "parameter", "metric", "ignored",
-    "number", "counter", "state", "phase", "error", "feasible", "budget", "seconds", "seed", "start", "end",
-    "constraint", "curve", "enqueued", "grid",
-]  # fmt: skip
-Roles = dict[str, Role]
 
+def assign(table: Table, dialect: Dialect, given: Roles) -> Roles:
+    """The role of each column of `table`, in its order, where the user has not `given` one.
 
-def assign(table: Table, dialect: Dialect) -> Roles:
-    """The likeliest role of each column of `table`, in the table's order. Several may be likely objectives."""
+    Several may be likely objectives. Where `dialect` marks no parameters, any column with no other use is one so far.
+    """
     roles: Roles = dict.fromkeys(matching(dialect.parameters, table.names), "parameter")
     marked = bool(roles)
+    roles |= given
 
     def free() -> list[str]:
         return [name for name in table.names if name not in roles]
 
     def claim(role: Role, fits: Callable[[str], object] = lambda name: True) -> None:
-        if name := next(filter(fits, matching(getattr(dialect, role), free())), None):
+        if not having(given, role) and (name := next(filter(fits, matching(getattr(dialect, role), free())), None)):
             roles[name] = role
 
-    if counter := _counter(table, dialect, free()):
-        roles[counter] = "counter"
     claim("number", lambda name: _may_number(table[name]))
-    claim("state", lambda name: _holds_states(table[name], dialect))
+    if not having(roles, "number") and (counter := _counter(table, dialect, free())):
+        roles[counter] = "counter"
+    claim("study", lambda name: table[name].labels)
+    if not having(given, "state"):
+        roles |= {name: "state" for name in matching(dialect.state, free()) if _holds_states(table[name], dialect)}
     claim("phase", lambda name: columns.holds_phases(table[name]))
     claim("error", lambda name: not table.is_numeric(name))
     claim("budget", lambda name: table[name].labels is None)
-    claim("seconds", lambda name: table[name].labels is None)
+    claim("seconds", table.is_numeric)
+    claim("generation", lambda name: dialect.tool or evidence.counts_rounds(table[name].data))
     claim("start", lambda name: _holds_times(table, name))
     claim("end", lambda name: _holds_times(table, name))
+    claim("name", lambda name: table.sample(name).labels and not table.is_numeric(name))
     claim("feasible")
     claim("enqueued")
     claim("grid")
+    if not dialect.tool and not dialect.only_parameters:
+        _claim_by_values(table, roles, free())
     roles |= dict.fromkeys(matching(dialect.constraint, free()), "constraint")
     roles |= dict.fromkeys(matching(dialect.curve, free()), "curve")
-    roles |= dict.fromkeys(_objectives(table, dialect, free(), marked), "objective")
+    if not having(given, *OBJECTIVES):
+        roles |= dict.fromkeys(_objectives(table, dialect, free(), marked), "objective")
     metrics, unused = set(matching(dialect.metrics, free())), set(not_bookkeeping(dialect, free()))
     for name in free():
-        if name in unused and name not in metrics and not marked and _could_be_parameter(table, dialect, name):
+        if name in unused and name not in metrics and not marked and not np.isnan(table[name].data).all():
             roles[name] = "parameter"
         else:
             roles[name] = "metric" if (name in metrics or name in unused) and table.is_numeric(name) else "ignored"
     return {name: roles[name] for name in table.names}
-
-
-def having(roles: Roles, *wanted: Role) -> list[str]:
-    """The columns whose entry in `roles` is one of those `wanted`."""
-    return [name for name, role in roles.items() if role in wanted]
 
 
 def not_bookkeeping(dialect: Dialect, among: list[str]) -> list[str]:
@@ -73,23 +72,77 @@ def is_index(column: Column) -> bool:
     return columns.whole_numbers(column) is not None and len(np.unique(column.data)) == len(column.data)
 
 
-def looks_typed(some: Iterable[Column]) -> bool:
-    """Whether every number in `some` columns is short, as typed ones are and those that optimisers draw are not."""
-    values = (np.unique(c.data[np.isfinite(c.data)]) for c in some if c.labels is None and not c.integer)
-    return not any(sum(abs(float(f"{v:.4g}") - v) > 1e-7 * abs(v) for v in seen[:50].tolist()) > 4 for seen in values)
+def likeliest_objective(table: Table, roles: Roles) -> tuple[str | None, bool]:
+    """The best guess at the objective of a table that only its names describe, and whether it needs no question.
+
+    A name such as `cost` may be a setting's. It is trusted where it stands last, or where the other columns predict it
+    better than the one that does. A test or training score is not trusted beside a result that may be the validation's.
+    """
+    named, free = having(roles, "objective"), having(roles, "objective", "parameter")
+    rows = evidence.sample(np.arange(table.rows))
+    some = {name: table[name].take(rows) for name in [*free[:20], *free[-20:], *named[:20]]}
+    numeric = [name for name in free if name in some and table.is_numeric(name)]
+    varied = [n for n in numeric if evidence.levels(some[n].data) > 1 and not evidence.looks_set(some[n])]
+    varied = [name for name in varied if name in named or not evidence.runs_on(table[name].data)]
+
+    def predicted(name: str) -> float:
+        others = [column for other, column in some.items() if other != name and other not in named]
+        return evidence.likeness(some[name], others) if some[name].labels is None else 0.0
+
+    if not named:
+        return max([*varied[-1:], *varied[:1]], key=predicted, default=None), False
+    best = min(named, key=names.remoteness)
+    if len(named) > 1:
+        return best, False
+    rivals = [name for name in varied if name != best]
+    if names.remoteness(best) > 1:
+        alike = (n for n in rivals if abs(evidence.agreement(some[n].data, some[best].data)) > 0.8)
+        staged = (name for name in rivals if names.is_result(name) and not names.remoteness(name))
+        if rival := next(staged, None) or next(alike, None):
+            return rival, False
+    if not names.is_plain_measure(best) and rivals and free.index(last := rivals[-1]) > free.index(best):
+        lead = predicted(best) - predicted(last)
+        return best if lead > 0 else last, lead > 0.1 and not names.is_result(last)
+    return best, True
+
+
+def _claim_by_values(table: Table, roles: Roles, free: list[str]) -> None:
+    """Dates, states and trials' names show what they are under any header."""
+    for name in free:
+        column = table.sample(name)
+        words = [label for label in column.labels or () if isinstance(label, str)]
+        if (re.search(r"\d[-./:]\d+[-./:]\d", words[0]) if words else _is_clock(column)) and _holds_times(table, name):
+            roles[name] = next((role for role in _TIMES if not having(roles, role)), "ignored")
+        elif not words or table.is_numeric(name):
+            continue
+        elif len(words) > 1 and all(map(columns.state_of, words)) and not having(roles, "state"):
+            roles[name] = "state"
+        elif table.rows >= 10 and len(table[name].labels or ()) == table.rows and words[0][:1] not in "([{":
+            is_name = len(words[0]) <= 40 and not having(roles, "name") and name in table.names[:2]
+            roles[name] = "name" if is_name else "ignored"
+
+
+_TIMES: tuple[Role, ...] = ("start", "end")
+
+
+def _is_clock(column: Column) -> bool:
+    """Unix times of one search lie close together, unlike seeds or sizes of that magnitude."""
+    filled = column.data[~np.isnan(column.data)]
+    return bool(len(filled) > 2 and filled[0] > 1e9 and 0 < np.ptp(filled) < 0.02 * filled[0])
 
 
 def _counter(table: Table, dialect: Dialect, free: list[str]) -> str | None:
     """A column that counts the rows: one named like `id` that misses few, or one in any language that runs 1, 2, 3."""
-    if not dialect.counter or matching(dialect.number, free):
+    if not dialect.counter:
         return None
     for name in matching(dialect.counter, free):
         if is_index(table[name]) and table.rows > 0.7 * np.ptp(table[name].data):
             return name
     for name in not_bookkeeping(dialect, free) if table.rows >= 5 and len(table.names) > 2 else ():
-        counts = table.is_numeric(name) and not names.is_result(name) and is_index(table[name])
-        if counts and table[name].data.min() in (0, 1) and np.ptp(table[name].data) == table.rows - 1:
-            return name
+        if table.is_numeric(name) and not names.is_result(name) and is_index(table[name]):
+            slack = 0.1 * table.rows if name == table.names[0] and table.rows >= 20 else 0  # deleted rows
+            if table[name].data.min() in (0, 1) and np.ptp(table[name].data) < table.rows + slack:
+                return name
     return None
 
 
@@ -116,29 +169,13 @@ def _holds_times(table: Table, name: str) -> bool:
 def _objectives(table: Table, dialect: Dialect, free: list[str], marked: bool) -> list[str]:
     numeric = [name for name in free if table.is_numeric(name)]
     unused = not_bookkeeping(dialect, numeric)
+    if dialect.objectives != PLAIN.objectives and (declared := matching(dialect.objectives, free)):
+        return declared
+    named = [name for name in unused if names.is_measure(name)]
+    results = [name for name in named if names.is_plain_measure(name) or not evidence.looks_set(table[name])]
     return (
-        matching(dialect.objectives, numeric if dialect.objectives == PLAIN.objectives else free)  # or a text setting
-        or [name for name in unused if names.is_measure(name) and not _is_setting(table, name)]
+        matching(dialect.objectives, results)
+        or results
         or [name for name in free if names.is_measure(name) and np.isnan(table.sample(name).data).all()]
-        or (unused if marked else [])
+        or (unused if marked else [name for name in named if name == unused[-1]])
     )
-
-
-def _is_setting(table: Table, name: str) -> bool:
-    """Whether a name that often means a result is a setting, such as an SVM's `cost`, by its few values."""
-    if names.key(name) not in ("cost", "precision", "rank"):
-        return False
-    others = any(names.is_measure(other) for other in table.names if other != name)
-    return others and 3 * len(np.unique(table[name].data)) <= table.rows and looks_typed([table[name]])
-
-
-def _could_be_parameter(table: Table, dialect: Dialect, name: str) -> bool:
-    """Not empty, not a result by its name, and not a text that differs on every row, such as a path."""
-    column = table[name]
-    if np.isnan(column.data).all():
-        return False
-    if dialect.only_parameters:
-        return True
-    if table.is_numeric(name):
-        return not names.is_result(name) or _is_setting(table, name)
-    return not (len(column.labels or ()) == table.rows >= 10 and isinstance(column.value(0), str))

@@ -12,7 +12,8 @@ import numpy as np
 from bodiag.columns import INACTIVE, Column
 from bodiag.formats import limits
 from bodiag.formats.tables.cells import is_numeral, parse_cells, tidy
-from bodiag.space import Array, is_number
+from bodiag.space import Array, Mask, is_number
+from bodiag.trials import Rows
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -35,6 +36,7 @@ class Table:
     ) -> None:
         self._columns, self._decimal, self.reading = dict(columns), decimal, list(reading)
         self._times: dict[str, list[Array]] = {}
+        self._samples: dict[str, Column] = {}
         self.rows = max((len(c.data if isinstance(c, Column) else c) for c in columns.values()), default=0)
         limits.check_shape(self.rows, len(columns))
 
@@ -43,6 +45,14 @@ class Table:
         """The table of a DataFrame's columns."""
         series = (cells for _, cells in frame.items())
         return cls(dict(zip(unique_names(frame.columns), series, strict=True)), decimal, reading)
+
+    @classmethod
+    def of_indexed(cls, frame: pd.DataFrame) -> Table:
+        """Likewise. The index of `frame` is a column if it has a name, or remembers the order of sorted rows."""
+        if frame.index.nlevels > 1 or frame.index.name is not None:
+            return cls.of_frame(frame.reset_index(allow_duplicates=True))
+        shuffled = frame.index.dtype.kind in "iu" and not frame.index.is_monotonic_increasing
+        return cls.of_frame(frame.reset_index(names=[""], allow_duplicates=True) if shuffled else frame)
 
     @property
     def names(self) -> list[str]:
@@ -65,16 +75,42 @@ class Table:
     def sample(self, name: str) -> Column:
         """A few of a column's values: enough to tell its kind without cleaning it all."""
         column = self._columns[name]
-        return column if isinstance(column, Column) else _clean(name, column.dropna().iloc[:200], self._decimal)
+        if isinstance(column, Column) or column.dtype.kind in "iuf" or len(column) <= 200:
+            return self[name]
+        if name not in self._samples:
+            self._samples[name] = _clean(name, column.dropna().iloc[:200], self._decimal)
+        return self._samples[name]
+
+    def filled(self, name: str) -> Mask:
+        """Which rows have anything in a column."""
+        column = self._columns[name]
+        return ~np.isnan(column.data) if isinstance(column, Column) else column.notna().to_numpy()
+
+    def cell(self, name: str, row: int) -> Any:
+        """The value of one cell, without cleaning its column."""
+        column = self._columns[name]
+        return (
+            column.value(row)
+            if isinstance(column, Column)
+            else _clean(name, column.iloc[[row]], self._decimal).value(0)
+        )
+
+    def count(self, name: str, label: str) -> int:
+        """How many cells of a column hold this text."""
+        column = self._columns[name]
+        if not isinstance(column, Column):
+            return int((column == label).sum())
+        return int(column.lookup([other == label for other in column.labels], False).sum()) if column.labels else 0
 
     def is_numeric(self, name: str) -> bool:
         """Whether most of a column's values are numbers."""
         column = self.sample(name)
-        filled = column.data[~np.isnan(column.data)]
         if column.labels is None:
-            return len(filled) > 0
-        weights = np.array([1 if is_number(label) else 0 if label is None else -1 for label in column.labels])
-        return bool(weights[filled.astype(int)].sum() > 0)
+            return not np.isnan(column.data).all()
+        if not any(map(is_number, column.labels[:200])):
+            return False
+        weights = [1 if is_number(label) else 0 if label is None else -1 for label in column.labels]
+        return bool(column.lookup(weights, 0).sum() > 0)
 
     def times(self, name: str) -> list[Array]:
         """A column of dates as seconds since 1970, in each way that it can be read: 01/02 has two, and text none."""
@@ -82,11 +118,28 @@ class Table:
             self._times[name] = [] if self.is_numeric(name) else _dates(self.series(name))
         return self._times[name]
 
+    def take(self, rows: Rows) -> Table:
+        """A table of these `rows`. A column that is left with only numbers is numeric."""
+        columns = {n: _taken(c, rows) if isinstance(c, Column) else c.iloc[rows] for n, c in self._columns.items()}
+        return Table(columns, self._decimal, self.reading)
+
+    def put(self, column: Column) -> None:
+        """Put `column` in the place of the one with its name."""
+        self._columns[column.name] = column
+
     def replace(self, name: str, columns: Mapping[str, Column]) -> None:
         """Put `columns` in the place of one."""
         del self._columns[name]
         self._columns.update(columns)
         limits.check_shape(self.rows, len(self._columns))
+
+
+def _taken(column: Column, rows: Rows) -> Column:
+    if column.labels is None:
+        return _whole(column.take(rows))
+    codes = np.nan_to_num(column.data[rows], nan=-1).astype(int)
+    used, codes = np.unique(np.append(codes, -1), return_inverse=True)
+    return _whole(Column.coded(column.name, [column.labels[code] for code in used[1:]], codes[:-1] - 1))
 
 
 def unique_names(headers: Iterable[Any]) -> list[str]:
@@ -127,7 +180,7 @@ def _clean(name: str, cells: pd.Series, decimal: str) -> Column:
     if pd.api.types.infer_dtype(cells) not in ("string", "empty"):
         gaps = cells.isna().tolist()
         values = [
-            INACTIVE if gap else cell.item() if isinstance(cell, np.generic) else cell
+            INACTIVE if gap else cell.tolist() if isinstance(cell, np.generic | np.ndarray) else cell
             for cell, gap in zip(cells.tolist(), gaps, strict=True)
         ]
         return _whole(numbers_from_text(Column.of(name, values)))

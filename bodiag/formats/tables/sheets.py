@@ -1,0 +1,103 @@
+"""Tables that are not UTF-8 text: workbooks, Parquet files and text in other encodings."""
+
+import codecs
+import csv
+import io
+import re
+import zipfile
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from bodiag.errors import InputError
+from bodiag.formats import limits
+from bodiag.formats.tables.delimited import parse_table
+from bodiag.formats.tables.table import Table
+
+_ENCODINGS = ["cp1252", "cp1250", "cp1251", "cp932", "gb18030", "cp949", "big5", "utf_16", "utf_32"]
+_DAMAGED = "It is a document that is no workbook, is damaged or has a password. Save the sheet as .xlsx or CSV."
+
+
+def text_table(data: bytes) -> Table:
+    """The table in `data`: delimited text in UTF-8, UTF-16 or one of Windows' code pages."""
+    try:
+        if not data.isascii():
+            codecs.getincrementaldecoder("utf-8")().decode(data)  # the last character may be cut in half
+    except UnicodeError:
+        from charset_normalizer import from_bytes
+
+        if (text := from_bytes(data, cp_isolation=_ENCODINGS).best()) is None:
+            raise
+        table = parse_table(str(text).encode())
+        table.reading.append(f"It is not UTF-8, and was read as {text.encoding}.")
+        return table
+    return parse_table(data)
+
+
+def is_workbook(path: Path) -> bool:
+    """Whether the zip at `path` is an office document, and not a folder."""
+    if not zipfile.is_zipfile(path):
+        return False
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return not {"[Content_Types].xml", "mimetype"}.isdisjoint(archive.namelist())
+    except zipfile.BadZipFile:
+        return False
+
+
+def sheets_in(path: Path) -> dict[str, Callable[[], Table]]:
+    """The sheets that have cells in the workbook at `path`, by name, each with the function that reads it."""
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    limits.check_bytes(path.stat().st_size, limits.MAX_UNPACKED_BYTES)
+    try:
+        if zipfile.is_zipfile(path):
+            _check_size(path)
+        with path.open("rb") as file:
+            book = CalamineWorkbook.from_filelike(file)
+        sheets = {name: book.get_sheet_by_name(name) for name in book.sheet_names}
+    except (CalamineError, zipfile.BadZipFile, RuntimeError):
+        raise InputError(_DAMAGED) from None
+    return {name: partial(_table, sheet.to_python) for name, sheet in sheets.items() if sheet.height > 1 < sheet.width}
+
+
+def _check_size(path: Path) -> None:
+    """A sheet is held as a full rectangle, so one stray cell in a far corner would fill the memory."""
+    with zipfile.ZipFile(path) as archive:
+        limits.check_bytes(sum(entry.file_size for entry in archive.infolist()), limits.MAX_UNPACKED_BYTES)
+        for name in (name for name in archive.namelist() if re.fullmatch(r"xl/worksheets/[^/]+\.xml", name)):
+            cells = archive.read(name)
+            last = max(set(re.findall(rb' r="([A-Z]+)\d', cells)), key=lambda word: (len(word), word), default=b"")
+            width = sum((letter - 64) * 26**power for power, letter in enumerate(reversed(last)))
+            limits.check_shape(max(map(int, re.findall(rb'row r="(\d+)', cells)), default=0), width)
+
+
+def _table(rows: Callable[..., Any]) -> Table:
+    """By way of text, so that titles, units and numbers typed as text are found as in a CSV file."""
+    text = io.StringIO()
+    cells = (
+        [int(c) if isinstance(c, float) and c.is_integer() and abs(c) < 1e15 else c for c in row] for row in rows()
+    )
+    csv.writer(text, delimiter="\t").writerows(cells)
+    return parse_table(text.getvalue().encode(), "\t")
+
+
+def is_parquet(head: bytes) -> bool:
+    """Whether a file that starts with `head` is in Parquet's format."""
+    return head.startswith(b"PAR1\x15")
+
+
+def parquet_table(path: Path) -> Table:
+    """The table in the Parquet file at `path`."""
+    from pyarrow import ArrowException, parquet
+
+    try:
+        with parquet.ParquetFile(path) as file:
+            about = file.metadata
+            limits.check_shape(about.num_rows, about.num_columns)
+            size = sum(about.row_group(group).total_byte_size for group in range(about.num_row_groups))
+            limits.check_bytes(size, limits.MAX_FILE_BYTES)
+            return Table.of_indexed(file.read().to_pandas())
+    except ArrowException:
+        raise InputError("It is a Parquet file that is damaged or still being written.") from None

@@ -1,0 +1,112 @@
+"""Rows that are no trials: totals, means, spreads and copies of the best, which people add to a table."""
+
+import re
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from bodiag.formats.tables import columns, evidence
+from bodiag.formats.tables.table import Table
+from bodiag.space import Array, Mask
+
+_FOOT, _HEAD, _ELSEWHERE = 12, 4, 100  # rows that are looked at
+_WORD = re.compile(r"((grand |sub)?total|sum|mean|average|median|std|min|max|best)\W*|# .*", re.IGNORECASE)
+_Statistic = Callable[[Array], Any]
+_MOMENTS: list[_Statistic] = [np.sum, np.mean, np.std, partial(np.std, ddof=1)]
+_RARER: list[_Statistic] = [np.var, partial(np.var, ddof=1), lambda x: np.std(x, ddof=1) / len(x) ** 0.5, np.ptp, len]
+_QUANTILES: list[_Statistic] = [np.min, np.max, np.median, *(partial(np.quantile, q=q) for q in (0.25, 0.75))]
+
+
+def without_summaries(table: Table) -> Table:
+    """`table` without the rows whose numbers sum up the others. Its `reading` names them."""
+    rows = _Rows(table)
+    if table.rows < 3 or not rows.numbers:
+        return table
+    keep, count = np.full(table.rows, True), table.rows
+    foot = range(max(count - _FOOT, 2), count)
+    odd = np.flatnonzero(rows.labelled | rows.sparse)[:_ELSEWHERE].tolist()
+    for row in sorted({*foot, *odd}):
+        above = keep & (np.arange(count) < row)
+        block = above & (np.arange(count) > np.flatnonzero(~keep).max(initial=-1))  # a subtotal's
+        keep[row] = not any(rows.sums_up(row, some) for some in ([above] if keep.all() else [above, block]))
+    for row in (row for row in odd if row < _HEAD):
+        keep[row] &= not rows.sums_up(row, keep & ~rows.labelled & ~rows.sparse)
+    if keep.all():
+        return table
+    trials, left_out = table.take(np.flatnonzero(keep)), ", ".join(f"{row + 1:,}" for row in np.flatnonzero(~keep)[:12])
+    trials.reading.append(f"Rows that sum up the others were left out: {left_out}.")
+    return trials
+
+
+class _Rows:
+    """A table's numbers, and which rows look unlike trials."""
+
+    def __init__(self, table: Table) -> None:
+        self.table = table
+        numeric = [name for name in table.names if table.is_numeric(name)]
+        self.numbers = [columns.numbers(table[name], strict=False) for name in numeric]
+        self.labelled = np.full(table.rows, False)  # has a word where others have a number
+        for name, numbers in zip(numeric, self.numbers, strict=True):
+            if table[name].labels is not None:
+                words = np.isnan(numbers) & ~np.isnan(table[name].data)
+                self.labelled |= words & (words.sum() <= max(_FOOT, table.rows / 5))
+        filled = np.zeros(table.rows)
+        for name in table.names:
+            filled += table.filled(name)
+        self.usual = float(np.median(filled))
+        self.sparse, self.filled = filled < 0.6 * self.usual, filled
+
+    def sums_up(self, row: int, others: Mask) -> bool:
+        """Whether the numbers in `row` are statistics of the `others`. A row that looks like a trial needs more."""
+        pairs = [(numbers[row], numbers) for numbers in self.numbers if np.isfinite(numbers[row])]
+        if others.sum() < 2:
+            return False
+        label = next((cell for name in self.table.names[:2] if isinstance(cell := self.table.cell(name, row), str)), "")
+        new = bool(label) and sum(self.table.count(name, label) for name in self.table.names[:2]) == 1
+        if (self.labelled[row] or (new and self.filled[row] < self.usual)) and _WORD.fullmatch(label.strip()):
+            return True
+        if others.sum() < 5:  # too few to rule out chance
+            return False
+        if not pairs:
+            return bool(self.labelled[row] and self.filled[row] == 1)  # a heading or a remark
+        if self.labelled[row] and self.filled[row] <= min(2, self.usual / 2) and label:  # "Best loss:", and a number
+            pairs = [(pairs[0][0], numbers) for numbers in self.numbers]
+            return any(_all_are(stat, [pair], others) for pair in pairs for stat in _MOMENTS + _RARER + _QUANTILES)
+        if not (self.labelled[row] or new or self.filled[row] < self.usual):
+            exact = len(pairs) > 1 and any(_digits(value) >= 3 for value, _ in pairs)
+            return exact and any(_all_are(statistic, pairs, others) for statistic in _MOMENTS)
+        if not any(evidence.levels(numbers[others][:200]) > min(others.sum(), 200) / 3 for _, numbers in pairs):
+            return False  # the last corner of a grid has the highest of every setting
+        if any(_all_are(statistic, pairs, others) for statistic in _MOMENTS):
+            return len(pairs) > 2 or any(_digits(value) >= 3 for value, _ in pairs) or bool(self.sparse[row] and label)
+        if not (self.labelled[row] or self.sparse[row] or new):
+            return False
+        if any(_all_are(statistic, pairs, others) for statistic in _QUANTILES + _RARER[: 4 + bool(label)]):
+            return len(pairs) > 1 or bool(self.labelled[row] or self.sparse[row] or _WORD.fullmatch(label))
+        if not label or not (self.labelled[row] or self.sparse[row] or _WORD.fullmatch(label)):
+            return False
+        copied = np.logical_and.reduce([others, *(numbers == value for value, numbers in pairs)]).any()
+        return bool(copied) or all(any(_all_are(s, [pair], others) for s in _MOMENTS + _QUANTILES) for pair in pairs)
+
+
+def _digits(value: float) -> int:
+    return len(f"{abs(value):.9e}".partition("e")[0].replace(".", "").rstrip("0"))
+
+
+def _all_are(statistic: _Statistic, pairs: list[tuple[float, Array]], rows: Mask) -> bool:
+    """Whether each value is that statistic of its column, as far as its digits go."""
+    for value, numbers in pairs:
+        some = numbers[rows]
+        if len(some := some[np.isfinite(some)]) < 2:
+            return False
+        with np.errstate(all="ignore"):
+            exact = float(statistic(some))
+        decimals = len(np.format_float_positional(value, precision=12, trim="-").partition(".")[2])
+        rounding = 0.51 * 10.0**-decimals
+        if not abs(value - exact) <= max(
+            min(rounding, 0.05 * abs(exact)) if value else min(rounding, 0.005), 2e-4 * abs(exact)
+        ):
+            return False
+    return True

@@ -1,0 +1,230 @@
+"""Parameter or not? Where a table does not mark its parameters, each column's values, place and name are weighed."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from bodiag.columns import Column
+from bodiag.formats import names
+from bodiag.formats.roles import Role, Roles, having
+from bodiag.formats.tables import columns, evidence
+from bodiag.formats.tables.dialects import Dialect, matching
+from bodiag.formats.tables.table import Table
+from bodiag.structure.grids import is_grid
+from bodiag.trials import Rows
+
+# Rank correlations beyond chance. A converging optimiser's parameters stay below them.
+_COPIES, _TRACKS, _FOLLOWS = 0.96, 0.9, 0.85
+_EARLY = 30  # rows, in which it has not converged yet
+_MOST_COMPARED = 60  # columns
+
+
+class Guess(NamedTuple):
+    """A column's likeliest role.
+
+    Attributes:
+        role: That role.
+        doubt: Why the user should be asked, to follow the column's name; empty if there is no need.
+    """
+
+    role: Role
+    doubt: str = ""
+
+
+def weigh(table: Table, dialect: Dialect, roles: Roles, given: Roles, objective: str, order: Rows) -> dict[str, Guess]:
+    """Decide which columns are parameters.
+
+    Args:
+        table: The cells.
+        dialect: How its tool names columns.
+        roles: Each column's role so far.
+        given: The roles that are settled, as by the user.
+        objective: The column that is judged.
+        order: The rows in the order tried, as far as that is known.
+
+    Returns:
+        A guess for each column whose role should change, or is in doubt.
+    """
+    scale = _Scale(table, dialect, roles, given, objective, order)
+    scale.by_course()
+    scale.by_name()
+    scale.by_budget()
+    scale.by_place()
+    scale.by_dependence()
+    return scale.guesses
+
+
+class _Scale:
+    """Each step takes out of `open` the columns that it can explain. Those that stay are parameters."""
+
+    def __init__(self, table: Table, dialect: Dialect, roles: Roles, given: Roles, objective: str, order: Rows) -> None:
+        self.table, self.dialect, self.roles, self.given, self.order = table, dialect, roles, given, order
+        self.objective, self.results = objective, columns.numbers(table[objective], strict=False)
+        self.place = {name: place for place, name in enumerate(table.names)}
+        self.rows = evidence.sample(order)
+        self.open = [name for name in having(roles, "parameter", "objective") if name not in (objective, *given)]
+        self.guesses: dict[str, Guess] = {}
+
+    def _take(self, name: str, role: Role, doubt: str = "") -> None:
+        self.guesses[name] = Guess("ignored" if role == "metric" and not self.table.is_numeric(name) else role, doubt)
+        if name in self.open:
+            self.open.remove(name)
+
+    def _some(self, name: str) -> Column:
+        column = self.table[name]
+        if column.labels is not None and self.table.is_numeric(name):
+            column = Column(name, columns.numbers(column, strict=False))
+        return column.take(self.rows)
+
+    def _parameters(self) -> list[str]:
+        """Those that vary."""
+        likely = [*self.open, *having(self.given, "parameter")]
+        return sorted((n for n in likely if evidence.levels(self._some(n).data) > 1), key=self.place.__getitem__)
+
+    def _tracking(self, name: str, first: int | None = None) -> float:
+        column, results = self._some(name), self.results[self.rows]
+        values, results = column.data[:first], results[:first]
+        both = int((np.isfinite(values) & np.isfinite(results)).sum())
+        if column.labels is not None or both < np.isfinite(results).sum() / 2:
+            return 0.0
+        return evidence.beyond_chance(evidence.agreement(values, results), both)
+
+    def _between(self, name: str, parameters: list[str]) -> int:
+        """How many `parameters` stand between a column and the objective."""
+        low, high = sorted((self.place[name], self.place[self.objective]))
+        return sum(low < self.place[other] < high for other in parameters)
+
+    def by_course(self) -> None:
+        """Clocks, counters, records, seeds and notes."""
+        results = self.results[self.order]
+        for name in list(self.open) if len(self.open) + len(having(self.given, "parameter")) > 1 else ():
+            column, some = self.table[name], self._some(name)
+            values, seen = column.data[self.order], evidence.levels(some.data)
+            if evidence.keeps_record(values[:2000], results[:2000]):
+                self._take(name, "metric")
+            elif matching(self.dialect.seed, [name]) and column.labels is None:
+                if seen > len(self.rows) / 2:
+                    self._take(name, "ignored")
+            elif column.labels is not None:
+                if some.labels is not None and _is_prose(column):
+                    self._take(name, "ignored", "holds remarks")
+            elif sense := evidence.runs_on(values):
+                doubt = f"{'rises' if sense > 0 else 'falls'} with the row"
+                self._take(name, "metric", "" if names.has_unit(name) or names.is_result(name) else doubt)
+            elif evidence.counts_rounds(values) and not self._repeats_without(name):
+                self._take(name, "generation", "counts rounds of trials")
+            elif column.integer and seen == len(self.rows) >= 20 and np.median(some.data) > 1e5:
+                self._take(name, "metric", "holds a different large number in each row")
+
+    def _repeats_without(self, name: str) -> bool:
+        """Whether the other settings come round again, as under the outer loop of a grid."""
+        rest = [self.table[n].data for n in self.open if n != name and not names.is_result(n)]
+        few = [values for values in rest if 1 < evidence.levels(values) <= self.table.rows / 2]
+        return 2 * len(few) > len(rest) and evidence.groups_of(few).max() < self.table.rows / 2
+
+    def by_name(self) -> None:
+        """A name that speaks against a parameter is believed where the column's values or place bear it out."""
+        table = self.table
+        named = [n for n in self.open if table.is_numeric(n) and (names.is_result(n) or self.roles[n] == "objective")]
+        parameters = [name for name in self._parameters() if name not in named]
+        for name in named:
+            plain, apart = names.is_plain_measure(name), self._between(name, parameters)
+            trailing = all(self.place[other] < self.place[name] for other in parameters)
+            beyond = trailing and self.place[name] > self.place[self.objective]
+            if evidence.looks_set(table[name]) and not plain and self._tracking(name) < _TRACKS:
+                if beyond or not (names.is_measure(name) or apart):
+                    self._take(name, "metric" if beyond else "parameter", "is named like a result, but has few values")
+            elif self._tracking(name) > (0.3 if plain else _TRACKS) or beyond or (plain and not apart):
+                self._take(name, "metric")
+            elif apart:
+                self._take(name, "metric" if plain else "parameter", "is named like a result, but stands apart")
+            else:
+                self._take(name, "metric", "is named like a result, but does not follow the objective")
+        for name in having(self.roles, "seconds", "ignored") if not self.dialect.tool else ():
+            if name not in self.given and table.is_numeric(name) and parameters:
+                inside = self.place[parameters[0]] < self.place[name] < self.place[parameters[-1]]
+                leading = self.place[name] < self.place[self.objective] and evidence.looks_set(table[name])
+                if (inside or leading) and not evidence.runs_on(table[name].data[self.order]):
+                    role = "parameter" if evidence.looks_set(table[name]) else self.roles[name]
+                    self._take(name, role, "is named like bookkeeping, but stands among the parameters")
+
+    def by_budget(self) -> None:
+        """A budget comes in a few levels, and configurations return at a higher one. Otherwise it may be tuned."""
+        for name in having(self.roles, "budget") if not self.dialect.tool else ():
+            budgets, rest = self.table[name].data, [self.table[other].data for other in self._parameters()]
+            if name not in self.given and rest and (seen := evidence.levels(budgets)) > 1:
+                returns = evidence.groups_of([*rest, budgets]).max() - evidence.groups_of(rest).max()
+                if seen > 10 or returns < self.table.rows / 10:
+                    self._take(
+                        name,
+                        "parameter" if seen > 5 else "budget",
+                        "may be tuned, as configurations do not recur over it",
+                    )
+
+    def by_place(self) -> None:
+        """People keep settings on one side of the objective, so columns on both sides are not all settings."""
+        parameters, at = self._parameters(), self.place[self.objective]
+        before = [name for name in parameters if self.place[name] < at]
+        after = [name for name in self.open if self.place[name] > at]
+        for name in after if before else ():
+            column = self.table[name]
+            varies = evidence.levels(column.data) > 1
+            setting = varies and (column.labels is not None or evidence.looks_set(column))
+            if self._tracking(name) > _COPIES:
+                self._take(name, "metric")
+            else:
+                mostly_after = len(after) > 2 * len(before) and self._tracking(name) < 0.7
+                self._take(name, "parameter" if setting or mostly_after else "metric", "stands after the objective")
+
+    def by_dependence(self) -> None:
+        """A search varies its parameters freely, at first. A result follows from them, or goes with the objective."""
+        parameters = self._parameters()
+        numeric = [name for name in parameters if name in self.open and self._some(name).labels is None]
+        # Of two columns that predict each other, the result has more values, or stands later.
+        numeric.sort(key=lambda name: (evidence.levels(self._some(name).data), self.place[name]), reverse=True)
+        for name in numeric[:_MOST_COMPARED]:
+            if not (others := [other for other in parameters if other != name]):
+                break
+            if doubt := self._dependence(name, others):
+                self._take(name, "metric", doubt)
+                parameters.remove(name)
+
+    def _dependence(self, name: str, others: list[str]) -> str:
+        column, beside = self._some(name), not self._between(name, others)
+        if names.has_unit(name) and not evidence.looks_set(column):
+            return "is named like a measurement"
+        if evidence.levels(column.data) <= max(len(self.rows) / 5, 5):
+            return ""
+        if (
+            len(others) > _MOST_COMPARED
+            or np.isnan(column.data[~np.isnan(self.results[self.rows])]).sum() > len(self.rows) / 5
+        ):
+            return ""
+        some, early = [self._some(other) for other in others], np.arange(min(len(self.rows), _EARLY))
+        # A parameter that decides the objective goes with it too, but the other parameters do not predict it.
+        if (tracking := min(self._tracking(name), self._tracking(name, _EARLY) + 0.05)) > (0.7 if beside else 0.9):
+            alike = (
+                evidence.likeness(column, some),
+                evidence.likeness(column.take(early), [c.take(early) for c in some]),
+            )
+            if tracking > _COPIES or (alike[0] > 0.5 and alike[1] > 0.35):
+                return "goes with the objective"
+        listed = [c.name for c in some if evidence.levels(c.data) <= len(self.rows) / 3]
+        many = evidence.levels(column.data) > len(self.rows) / 2
+        if many and self.table.rows >= 16 and is_grid([self.table[other].data for other in listed]):
+            return "varies, although the other columns form a grid"
+        for rows, least in (
+            (np.arange(len(self.rows)), _FOLLOWS if len(self.rows) > 5 * len(some) else 0.93),
+            (early, 0.7),
+        ):
+            fit = evidence.fit(column.take(rows), [other.take(rows) for other in some])
+            if evidence.beyond_chance(fit, len(rows)) < least:
+                return ""
+        return "follows from the other columns"
+
+
+def _is_prose(column: Column) -> bool:
+    """Whether most values are several words long, and seldom repeat or seldom are there."""
+    labels, filled = column.labels or (), int((~np.isnan(column.data)).sum())
+    wordy = sum(isinstance(label, str) and " " in label and not set(label) & set("([{=") for label in labels[:100])
+    return 2 * wordy > len(labels[:100]) and (2 * len(labels) > filled or 4 * filled < len(column.data))
