@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from bodiag.checks import check as check
     from bodiag.diagnostics import diagnose as diagnose
     from bodiag.diagnostics import verify as verify
+    from bodiag.diagnostics.effects import effects as effects
     from bodiag.engine import optimize as optimize
     from bodiag.errors import InputError as InputError
     from bodiag.experiments.comparison import compare as compare
@@ -39,6 +40,7 @@ _HOMES = {
     "compare": "experiments.comparison",
     "compare_runs": "experiments.comparison",
     "diagnose": "diagnostics",
+    "effects": "diagnostics.effects",
     "from_optuna": "generators.adapters",
     "generator": "generators",
     "load": "formats",

@@ -118,6 +118,11 @@ class GaussianProcess:
         left = self.signal**2 + _LEVEL - np.einsum("ij,ij->i", weights, cross)
         return weights @ self.values, np.sqrt(np.maximum(left, 1e-12))
 
+    def log_likelihood(self) -> float:
+        """The logarithm of the probability density of the observations, up to a constant that their number sets."""
+        covariance = self.covariance(self.points, self.points) + np.diag(self.variances)
+        return -float(self.values @ np.linalg.solve(covariance, self.values) + np.linalg.slogdet(covariance)[1]) / 2
+
     def leave_one_out(self) -> tuple[Array, Array]:
         """For each observation, the mean and the standard deviation that the others predict for it, noise included."""
         diagonal = self.precision.diagonal()

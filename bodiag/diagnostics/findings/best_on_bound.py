@@ -7,6 +7,7 @@ from bodiag.diagnostics.analysis import Analysis
 from bodiag.diagnostics.results import Finding, Tests
 from bodiag.diagnostics.stats import share_below
 from bodiag.space import Array
+from bodiag.structure.bounds import natural_limit
 from bodiag.text import listed
 
 EDGE = 0.02  # of the range: the best trial is this close to a bound
@@ -21,7 +22,8 @@ def find(analysis: Analysis, tests: Tests) -> Finding | None:
     for j in np.flatnonzero(np.abs(encoded.unit[analysis.best.row] - 0.5) >= 0.5 - EDGE).tolist():
         axis, top = encoded.axes[j], encoded.unit[analysis.best.row, j] > 0.5
         bound = axis.high if top else axis.low
-        if axis.categorical or not axis.varies or j in encoded.parents.values() or _natural(bound, top, axis.low):
+        natural = bound == natural_limit(axis.low, axis.high, top)
+        if axis.categorical or not axis.varies or j in encoded.parents.values() or natural:
             continue
         away = np.abs(encoded.unit[encoded.sample, j] - top)
         known = ~np.isnan(away + encoded.loss_ranks)
@@ -36,11 +38,6 @@ def find(analysis: Analysis, tests: Tests) -> Finding | None:
         return None
     message = f"The best trial, like most of the next best, has {listed(pressed, 3)}."
     return Finding("best-on-bound", "The best lies on a bound", message, "Widen the range on that side, if it can be.")
-
-
-def _natural(bound: float, top: bool, low: float) -> bool:
-    """Zero, a count of one and a share of one usually cannot be passed."""
-    return bound == 0 or (bound == 1 and (not top or low >= 0))
 
 
 def _leans(away: Array, loss_ranks: Array) -> bool:
