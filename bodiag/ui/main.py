@@ -11,6 +11,7 @@ from bodiag.ui.launch import APP
 
 PAGES = {
     "diagnose": "Diagnose",
+    "parameters": "Parameters",
     "budgets": "Budgets",
     "objectives": "Objectives",
     "warmup": "Warm-up",

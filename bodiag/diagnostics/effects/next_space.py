@@ -18,6 +18,8 @@ Action = Literal["keep", "narrow", "widen", "fix", "drop"]
 SLACK = 0.25  # in heights: a value this close to the best one is as good
 DOUBT = 1.3  # standard deviations by which a value must be worse than that
 BEST = 5  # trials whose values always stay in the good range
+FAIR = 3  # trials that a choice must have had, to be left out
+FAIR_PER_CHILD = 10  # more, for each parameter that it switches on: an untuned branch looks worse than it is
 EDGE = 0.15  # of a range: most of those are this close to a bound that they press against
 REACH = 0.25  # of a range: how far it is widened
 WORTH = 0.85  # a range is narrowed only if at most this much of it is left
@@ -39,10 +41,12 @@ def good_part(surface: Surface, j: int, grid: Array, mean: Array, covariance: Ar
     good: Mask = mean - mean[best] - DOUBT * doubt <= SLACK
     leaders = _leaders(surface, j)
     if isinstance(p, Choice):
-        fair = 3 * (1 + len(descendants(space, j)))  # a branch needs trials to tune its own parameters
-        bad = [n for n in grid[~good] if n not in leaders and (tried == n).sum() >= fair]
+        fair = FAIR + FAIR_PER_CHILD * np.array([_children(surface, j, n) for n in grid])
+        bad = [n for n, needed in zip(grid[~good], fair[~good], strict=True) if (tried == n).sum() >= needed]
+        bad = [n for n in bad if n not in leaders]
         kept = [i for i in range(len(p.choices)) if i not in bad]
-        return dataclasses.replace(p, choices=[p.choices[i] for i in kept])
+        choices = p.choices[kept[0] : kept[-1] + 1] if p.ordered else [p.choices[i] for i in kept]
+        return dataclasses.replace(p, choices=choices)
     spots = np.flatnonzero(good)
     if len(grid) < p.levels:  # the edge lies somewhere before the next point
         spots = np.clip([spots[0] - 1, spots[-1] + 1], 0, len(grid) - 1)
@@ -84,7 +88,8 @@ def consistent(changes: Iterable[Change]) -> list[Change]:
     kept: dict[str, Parameter] = {}
     result = []
     for change in changes:
-        assert (p := change.parameter)
+        p = change.parameter
+        assert p
         when = {name: [v for v in values if v in kept.get(name, ())] for name, values in (p.when or {}).items()}
         if lost := [name for name, values in when.items() if not values]:
             result.append(Change("drop", f"No value of {lost[0]} that uses it is left.", None))
@@ -108,6 +113,12 @@ def _leaders(surface: Surface, j: int, count: int = BEST, anywhere: bool = False
     if not anywhere:  # where many trials tie for a place, none of them stands out
         tried = tried[sample.ranks <= max(count / len(tried), sample.ranks[0])][: 4 * count]
     return tried[~np.isnan(tried)][: count if anywhere else None]
+
+
+def _children(surface: Surface, j: int, number: float) -> int:
+    """How many parameters column `j` switches on when it is `number`."""
+    values = surface.sample.values
+    return int((~np.isnan(values[values[:, j] == number][:, descendants(surface.sample.space, j)])).any(axis=0).sum())
 
 
 def _pressed_end(surface: Surface, j: int, mean: Array) -> bool | None:

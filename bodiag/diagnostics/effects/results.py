@@ -108,6 +108,16 @@ class Effects:
         """A sentence on what matters and one on what to change, or else the `obstacle`."""
         return self.obstacle or f"{sentences.what_matters(self)} {sentences.what_to_change(self)}"
 
+    @property
+    def basis(self) -> str:
+        """Sentences on how well the model predicts, followed by the `notes`."""
+        return sentences.basis(self)
+
+    def change(self, name: str) -> str:
+        """The range of the parameter `name` in words, followed by its next range if that differs."""
+        assert self.searched
+        return sentences.change(self[name], self.searched[name])
+
     def plot(self) -> go.Figure:
         """A Plotly figure of the effect curves over the trials, the most important parameter first."""
         from bodiag.report.effects import effects_figure

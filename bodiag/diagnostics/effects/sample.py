@@ -30,7 +30,7 @@ class Sample:
         values: Their parameters, as rows of values of `space`.
         losses: The loss of each that is feasible and ran to the end, and NaN for the others.
         ranks: Their ranks, from 0 for the best to 1. A trial that was stopped early is ranked by its learning curve.
-        lost: Which have no result to rank: the failed, the infeasible, and those pruned without a curve. They come last.
+        lost: Which have no result to rank: the failed, the infeasible, and those pruned with no curve. They come last.
     """
 
     space: Space
@@ -110,7 +110,9 @@ def take_sample(run: Run, space: Space) -> Sample:
     if run.budgets is not None and np.isfinite(run.budgets[run.completed]).any():
         losses = np.where(run.budgets == np.nanmax(run.budgets[run.completed]), losses, np.nan)
         longest = ended[np.argsort(-run.budgets[ended], kind="stable")]
-        ended = np.union1d(longest[np.unique(configs[longest], return_index=True)[1]], np.flatnonzero(~np.isnan(losses)))
+        ended = np.union1d(
+            longest[np.unique(configs[longest], return_index=True)[1]], np.flatnonzero(~np.isnan(losses))
+        )
     rows = ended
     if len(ended) > MOST:
         good = rows_to_fit(space.encode(values[ended]), space.categorical, losses[ended])

@@ -9,13 +9,19 @@ from bodiag import text
 from bodiag.space import Choice, Parameter
 
 if TYPE_CHECKING:
-    from bodiag.diagnostics.effects.results import Effects
+    from bodiag.diagnostics.effects.results import Effects, ParameterEffect
 
 
-def extent(p: Parameter | None) -> str:
-    """The values that `p` can take, as in "0.1 to 10", "rbf or poly" and "3"."""
-    if p is None:
-        return "–"
+def change(effect: ParameterEffect, searched: Parameter) -> str:
+    """What becomes of the `searched` parameter by its `effect`, as in "0.1 to 10 → 1 to 5"."""
+    if effect.next is None or effect.action == "keep":
+        return _extent(searched)
+    return f"{_extent(searched)} → {_extent(effect.next)}"
+
+
+def _extent(p: Parameter) -> str:
+    if isinstance(p, Choice) and p.ordered and len(p.choices) > 4:
+        return f"{len(p.choices)} values from {text.value(p.choices[0])} to {text.value(p.choices[-1])}"
     if isinstance(p, Choice):
         return text.listed(map(text.value, p.choices), word="or")
     digits = next((n for n in range(4, 17) if text.number(p.low, n) != text.number(p.high, n)), 4)
@@ -55,13 +61,12 @@ def basis(effects: Effects) -> str:
 def as_text(effects: Effects) -> str:
     """All the answers, for a terminal or `print`."""
     lines = textwrap.wrap(effects.summary, 100)
-    if effects.searched and not effects.obstacle:
+    if not effects.obstacle:
         width = max(len(p.name) for p in effects.parameters)
         lines.append("")
         for p in effects.parameters:
-            before, after = extent(effects.searched[p.name]), extent(p.next)
-            change = before if p.action in ("keep", "drop") else f"{before} -> {after}"
-            lines.append(f"{p.name:{width}}  {p.importance:4.0%}  matters: {p.matters:7}  {p.action}: {change}")
+            step = f"{p.action}: {effects.change(p.name).replace('→', '->')}"
+            lines.append(f"{p.name:{width}}  {p.importance:4.0%}  matters: {p.matters:7}  {step}")
             lines.append(f"{'':{width + 8}}{p.reason}")
         lines.append("")
     return "\n".join([*lines, *textwrap.wrap(basis(effects), 100)])
