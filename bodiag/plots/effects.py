@@ -78,8 +78,8 @@ def plot_contour(effects: Effects, x: str, y: str, marked: Collection[int] = ())
     style |= {"contours_coloring": "heatmap", "line_color": fade(NEUTRAL, 0.6), "ncontours": 10} if smooth else {}
     grid = {"x": places(space[x], across), "y": places(space[y], up), "z": values}
     chart.add_trace((go.Contour if smooth else go.Heatmap)(**grid, **style))
-    spots = (places(space[name], sample.values[:, space.index[name]], jitter=name == x) for name in (x, y))
-    chart.add_traces(_trials(effects, *spots, marked))
+    right, high = (places(space[name], sample.values[:, space.index[name]], jitter=name == x) for name in (x, y))
+    chart.add_traces(_trials(effects, right, high, marked))
     chart.update_xaxes(**ticks(space[x]), showgrid=False).update_yaxes(**ticks(space[y]), showgrid=False)
     caption = (
         "A stronger blue is better, with the other parameters as in the best trials. Far from the dots it is a guess."

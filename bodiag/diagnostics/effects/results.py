@@ -73,7 +73,7 @@ class Effects:
         space: The space to search next; a fixed parameter stays in it, with one value. If the run cannot tell, this
             is `searched`.
         searched: The space that the run searched, as declared or inferred; None if it has no parameters.
-        quality: The rank correlation between the trials' results and what the model predicts for each without it.
+        quality: The correlation between the trials' results and what the model predicts for each without it.
         notes: Sentences on how other objectives, and pruned, failed and infeasible trials, were treated.
         sample: The trials that were modelled, for charts.
         surface: The model, for charts; None if the run cannot tell.

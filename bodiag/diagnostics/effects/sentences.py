@@ -54,7 +54,7 @@ def basis(effects: Effects) -> str:
         return " ".join(effects.notes)
     used, total = len(effects.sample.rows), len(effects.run)
     trials = text.count(total, "trial") if used == total else f"{used:,} of the {total:,} trials"
-    model = f"The model of {trials} predicts each from the others with a rank correlation of {effects.quality:.2f}."
+    model = f"The model of {trials} predicts each from the others with a correlation of {effects.quality:.2f}."
     return " ".join([model, *effects.notes])
 
 

@@ -52,14 +52,18 @@ class Surface:
 
     @classmethod
     def fit(cls, sample: Sample) -> Surface:
-        """Model `sample`. How far to believe that lost trials lie in bad places is fitted too."""
+        """Model `sample`. A lost trial among good ones is an outlier, and counts for little."""
         points, categorical = sample.space.encode(sample.values), sample.space.categorical
-        return cls(sample, GaussianProcess.fit(points, heights_of(sample), categorical, sample.lost * 1.0, prior=PRIOR))
+        return cls(sample, GaussianProcess.fit(points, heights_of(sample), categorical, prior=PRIOR))
 
     @cached_property
     def quality(self) -> float:
-        """The rank correlation between the trials' results and what the other trials predict for each."""
-        return rank_correlation(self.process.leave_one_out()[0], self.process.values)
+        """The correlation of the heights with what the other trials predict for each, in ranks if that is higher.
+
+        Outliers lower the plain one, and many trials that differ by noise alone lower that of the ranks.
+        """
+        predicted, heights = self.process.leave_one_out()[0], self.process.values
+        return max(rank_correlation(predicted, heights), float(np.mean(standardised(predicted) * heights)))
 
     @cached_property
     def leading(self) -> Array:
