@@ -11,7 +11,7 @@ if foreign := not replayable(diagnosis.run):
 run = diagnosis.run
 show.title("Look inside", f"{run.name}: the generator's own state, at the moment when it chose each trial.")
 if foreign:
-    show.note("Only runs of bodiag's own smac, tpe and swarms can be replayed, so this is a sample.")
+    show.note("Only runs of bodiag's own guided generators can be replayed, so this is a sample.")
 
 if again := jobs.compute("Replaying", run, lambda *hooks: replay(run, *hooks)):
     if len(again.steps) < len(run):

@@ -37,6 +37,8 @@ class ForestModel:
         target: The value to beat.
     """
 
+    name = "forest"  # as charts call it
+
     def __init__(
         self, history: History, trials: list[int], best: int, settings: SimpleNamespace, state: np.random.RandomState
     ) -> None:

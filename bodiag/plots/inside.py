@@ -63,7 +63,7 @@ class ParameterAxis:
 
 
 def forest_traces(x_axis: ParameterAxis, model: Any, along: Profile) -> tuple[list[Any], Any]:
-    """The traces of a forest `model` on `x_axis`, `along` one parameter: its mean and spread; its acquisition."""
+    """The traces of a surrogate `model` on `x_axis`, `along` one parameter: its mean and spread; its acquisition."""
     mean, spread = model.predict(along.rows)
     if x_axis.discrete:
         bars = {"array": spread, "color": NEUTRAL, "width": 6}
@@ -82,7 +82,7 @@ def forest_traces(x_axis: ParameterAxis, model: Any, along: Profile) -> tuple[li
 
 
 def plot_model(replay: Replay, trial: int, name: str) -> Chart:
-    """The forest and its acquisition, or the two densities and their ratio, along one parameter.
+    """The surrogate and its acquisition, or the two densities and their ratio, along one parameter.
 
     Args:
         replay: The generator's state at each trial.
@@ -93,7 +93,7 @@ def plot_model(replay: Replay, trial: int, name: str) -> Chart:
     along = profile(space, step, name)
     x_axis, model = ParameterAxis(space, along), step.model
     if hasattr(model, "predict"):
-        titles = ["What the forest predicts: mean and spread", "Acquisition: how promising a candidate is"]
+        titles = [f"What the {model.name} predicts: mean and spread", "Acquisition: how promising a candidate is"]
         left, right = forest_traces(x_axis, model, along)
         how = "the others held at the chosen values" if along.held else "each value by its best candidate"
         caption = f"Along {name}, {how}: the likelier to fall under the dashed best, the higher the score"

@@ -120,7 +120,7 @@ def replay(
 ) -> Replay:
     """Make `run` again, with `progress` and `cancel` as in `record`. It is told the recorded losses: nothing trains."""
     if not replayable(run) or run.space is None:
-        raise InputError("Only runs of bodiag's own smac, tpe and swarms can be replayed.")
+        raise InputError("Only runs of bodiag's own guided generators can be replayed.")
     losses = iter(run.losses.tolist())
     cost = problems.problem(run.problem).cost if run.problem in problems.PROBLEMS else None  # EI per second uses it
     problem = Problem(run.space, lambda config: next(losses), cost=cost)
