@@ -18,7 +18,7 @@ def test_trials_selected_in_a_chart_are_marked_in_the_table(page, server):
     page.mouse.up()
     expect(page.get_by_text("trials selected")).to_be_visible()
     page.get_by_test_id("stDataFrame").scroll_into_view_if_needed()
-    expect(page.get_by_test_id("glide-cell-1-0")).to_have_text("✔")
+    expect(page.get_by_test_id("glide-cell-0-0")).to_have_text("✔")
     page.get_by_role("button", name="Clear the selection").click()
     expect(page.get_by_text("trials selected")).to_have_count(0)
 

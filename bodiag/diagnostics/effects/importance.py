@@ -12,7 +12,7 @@ Matters = Literal["yes", "no", "unclear"]
 
 DRAWS = 512  # random configurations that stand for the whole space
 PROOF = 3.0  # the log of how much likelier the trials must be with a parameter than without it
-DISPROOF = 2.0  # and how much less likely if it is made to matter, to rule it out
+DISPROOF = 3.0  # and how much less likely if it is made to matter, to rule it out
 MATTERING = 1.0  # the length scale that it is given for that
 SMALL = 0.02  # of the importance: less does not matter
 SURE = 0.7  # the quality of a model that can rule a parameter out

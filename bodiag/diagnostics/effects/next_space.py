@@ -16,7 +16,7 @@ from bodiag.structure.bounds import natural_limit
 Action = Literal["keep", "narrow", "widen", "fix", "drop"]
 
 SLACK = 0.25  # in heights: a value this close to the best one is as good
-DOUBT = 1.3  # standard deviations by which a value must be worse than that
+DOUBT = 2.0  # standard deviations by which a value must be worse than that
 BEST = 5  # trials whose values always stay in the good range
 FAIR = 3  # trials that a choice must have had, to be left out
 FAIR_PER_CHILD = 10  # more, for each parameter that it switches on: an untuned branch looks worse than it is
