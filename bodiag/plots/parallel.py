@@ -51,7 +51,8 @@ def plot_parallel(effects: Effects, names: Sequence[str], marked: Collection[int
 def _objective(effects: Effects) -> tuple[Array, list[tuple[float, str]]]:
     axis = objective_axis(effects)
     values, low, high = (np.log(x) if axis.log else x for x in (objective_places(effects), axis.at(0), axis.at(1)))
-    return (values - low) / (high - low), [(share, text.number(axis.at(share), 3)) for share in (0, 0.5, 1)]
+    spots = np.asarray((values - low) / (high - low))
+    return spots, [(share, text.number(axis.at(share), 3)) for share in (0, 0.5, 1)]
 
 
 def _parameter(effects: Effects, name: str) -> tuple[Array, list[tuple[float, str]]]:
