@@ -163,10 +163,13 @@ def test_rows(diagnosis: Diagnosis, calibrated: bool) -> list[tuple[str, ...]]:
     ]
 
 
-def paragraphs(diagnosis: Diagnosis, verbose: bool = False) -> Iterator[tuple[str, str, str, list[str]]]:
+def paragraphs(
+    diagnosis: Diagnosis, verbose: bool = False, effects: str = ""
+) -> Iterator[tuple[str, str, str, list[str]]]:
     """The whole of `diagnosis` for a terminal: each part as (heading, answer, tone, lines).
 
     How the source was read and what was inferred come with `verbose`; without it, only what needs attention.
+    `effects` is what to say about the parameters.
     """
     for question, answer, reason, tone in answers(diagnosis):
         yield question, answer, tone, [reason]
@@ -176,6 +179,8 @@ def paragraphs(diagnosis: Diagnosis, verbose: bool = False) -> Iterator[tuple[st
         yield question, answer, tone, [reason]
     if line := pruning_line(diagnosis):
         yield "Pruning:", "", "plain", [line]
+    if effects:
+        yield "Which parameters matter?", "", "plain", [effects]
     best = [text.config(diagnosis.best.config, most=24)] if diagnosis.best else []
     yield "Best configuration:", best_line(diagnosis), "", best
     if reading := [line for line in diagnosis.run.reading if verbose or needs_attention(line)]:

@@ -78,11 +78,11 @@ def command(
 
 def print_diagnosis(diagnosis: Diagnosis, verbose: bool = False) -> None:
     """Print `diagnosis`; with `verbose`, also how its source was read and what was inferred."""
-    from bodiag import summary
+    from bodiag import effects, summary
 
     terminal.say((diagnosis.run.name, "bold"))
     terminal.say((summary.overview(diagnosis), "dim"))
-    for heading, answer, tone, lines in summary.paragraphs(diagnosis, verbose):
+    for heading, answer, tone, lines in summary.paragraphs(diagnosis, verbose, effects(diagnosis).summary):
         terminal.say((f"\n{heading}{' ' * bool(heading and answer)}", "bold"), (answer, tone))
         for line in lines:
             terminal.say(line, indent=2)

@@ -137,7 +137,7 @@ def _without_gathering(run: Run, encoded: EncodedRun, trials: str, score: float,
         return "no", "Its trials are not random, but they move from place to place without narrowing."
     stirs = score > np.interp(count, *np.transpose(thresholds.TOO_WEAK).tolist()) or lingering > thresholds.CONVERGES
     follows = (0.5 - encoded.following) * (12 * len(encoded.sample)) ** 0.5  # about a standard score
-    if follows > thresholds.MAY_FOLLOW or (stirs and follows > 0):
+    if follows > thresholds.MAY_FOLLOW or (stirs and follows > thresholds.FOLLOWS_AT_ALL):
         return "undecided", f"Its {trials} show some sign of learning, but chance could still explain it."
     looks = "It looks like random or quasi-random search."
     if guided := np.count_nonzero(run.phases[encoded.proposals] == "model"):

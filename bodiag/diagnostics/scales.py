@@ -123,8 +123,11 @@ class LossScales:
         """Differences up to this are not material. The slack keeps rounding errors from deciding a tie."""
         if self.run.tolerance is not None:
             return self.run.tolerance + 1e-7 * self.gap
-        spread = quantile(self.losses[self.encoded.comparable]) - self.lowest
-        among_good = min(thresholds.TOLERANCE_OF_GAP * self.gap, thresholds.TOLERANCE_OF_SPREAD * spread)
+        losses, gap = self.losses[self.encoded.comparable], self.gap
+        if not self.converged:  # its median trial is a bad one, and only the best tenth are good
+            gap = min(gap, gap - self.typical + quantile(losses, 0.1))
+        spread = quantile(losses) - self.lowest
+        among_good = min(thresholds.TOLERANCE_OF_GAP * gap, thresholds.TOLERANCE_OF_SPREAD * spread)
         return max(among_good, thresholds.LEAST_TOLERANCE * self.gap, self.noise or 0) + 1e-7 * self.gap
 
     @property

@@ -11,6 +11,7 @@ BACKWARDS = 2.8
 # Saying `no` to the first question takes a score that a sound optimiser rarely stays under, at any look.
 TOO_WEAK = ((40, 1.5), (120, CONVERGES))  # two points of that line: (length, score)
 MAY_FOLLOW = 2.9  # nor may its proposals lie next to good results by this score
+FOLLOWS_AT_ALL = 0.7  # above the line, `no` takes a score below this
 MIN_TO_TEST = 15
 MIN_TO_DENY = TOO_WEAK[0][0]
 MIN_TO_DENY_SEVERAL = 100  # with several objectives, the first generation alone may be 50 random trials
@@ -49,6 +50,8 @@ MISLEADING = -0.1  # the rank correlation of the values where pruning begins wit
 WINNERS_BEHIND = 0.56  # of all trials, at that step
 INFEASIBLE = 0.7  # of the trials
 OVERTUNED = 2.0  # standard deviations of the difference between two test scores
+ON_BOUND = 0.02  # of a range: the best trial is this close to its end
+NEAR_BOUND = 0.1  # and most of the next best are this close
 MERGED = 0.02  # of a uniform swarm's diversity
 HUGE_LOSS = 50  # gaps above the best value
 MANY_FAILURES = 0.25  # of the trials

@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 
 from bodiag.diagnostics import Diagnosis
+from bodiag.diagnostics.effects import effects
 from bodiag.plots.budgets import budget_charts
 from bodiag.plots.choices import plot_shares
 from bodiag.plots.evidence import evidence_charts
 from bodiag.plots.history import plot_forecast, plot_history
 from bodiag.plots.objectives import objective_charts, plot_results
 from bodiag.plots.theme import Chart
+from bodiag.report.effects import effects_charts
 from bodiag.report.render import STYLE, block, render
 
 
@@ -23,7 +25,10 @@ def overview_charts(diagnosis: Diagnosis) -> list[Chart]:
 
 def diagnosis_report(diagnoses: Sequence[Diagnosis]) -> str:
     """One HTML file on these `diagnoses` that opens offline."""
-    runs = [(d, [*overview_charts(d), *budget_charts(d)], evidence_charts(d)) for d in diagnoses]
+    runs = [
+        (d, [*overview_charts(d), *budget_charts(d)], found, effects_charts(found), evidence_charts(d))
+        for d, found in zip(diagnoses, map(effects, diagnoses), strict=True)
+    ]
     return render("diagnosis.html", runs=runs)
 
 

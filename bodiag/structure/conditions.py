@@ -37,11 +37,15 @@ def parents_of(run: Run) -> dict[int, int]:
     }
     active = [~np.isnan(column.data) for column in run.columns]
     orphans = [j for j, rows in enumerate(active) if j not in parents and rows.any() and not rows.all()]
+    explained: dict[int, list[int]] = {}
     for parent, codes in choices_of(run).items() if orphans else ():
-        sizes = np.bincount(codes)
+        sizes, explained[parent] = np.bincount(codes), []
         for j in orphans:
             on = np.bincount(codes, weights=active[j])
             wider = sizes[on > 0].sum() < active[parent].sum() and active[parent][active[j]].all()
             if wider and ((on == 0) | (on == sizes)).all():
-                parents.setdefault(j, parent)
+                explained[parent].append(j)
+    # A rare value of any choice can coincide with a rare branch, so the choice that explains the most comes first.
+    for parent in sorted(explained, key=lambda parent: -len(explained[parent])):
+        parents = dict.fromkeys(explained[parent], parent) | parents
     return parents

@@ -174,7 +174,9 @@ def test_a_generator_that_crashes_is_located_and_its_trials_are_kept(folder):
 def test_details_wait_for_verbose_and_a_finding_can_fail_the_command():
     pruned, trapped = SAMPLES / "pruned.jsonl", SAMPLES / "trapped.jsonl"
     brief, full = command("diagnose", pruned).stdout, command("diagnose", pruned, "--verbose").stdout
-    assert all(words in brief for words in ("more trials gain", "lucky", "stopped early", "tolerance"))
+    assert all(
+        words in brief for words in ("more trials gain", "lucky", "stopped early", "tolerance", "parameters matter")
+    )
     assert ("Inferred:" in brief, "Inferred:" in full, "Read as" in full) == (False, True, True)
     assert command("diagnose", trapped, "--fail-on", "seed-reused,branch-dropped").exit_code == 1
     assert command("diagnose", trapped, "--fail-on", "seed-reused").exit_code == 0

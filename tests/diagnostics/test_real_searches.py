@@ -47,6 +47,10 @@ def test_a_heavy_tail_does_not_inflate_the_tolerance():
         found = diagnose(dataclasses.replace(bodiag.optimize("rosenbrock", "tpe", 100, seed), tolerance=None))
         assert found.tolerance < 2
         assert found.correct.answer != "yes" or found.best.value < 2
+        assert (
+            diagnose(dataclasses.replace(bodiag.optimize("rosenbrock", "random", 100, seed), tolerance=None)).tolerance
+            < 10
+        )
 
 
 def test_penalties_do_not_inflate_the_tolerance_or_the_noise():
@@ -294,3 +298,11 @@ def test_a_run_is_described_by_the_parameters_that_matter():
     for seed in range(5):
         run = bodiag.optimize(Problem(space, lambda c: math.sqrt(abs(c["x"] - 0.3))), "pso-plain", 200, seed)
         assert diagnose(run).settled.label.count("=") == diagnose(run).settled.label.count("x =") == 1
+
+
+def test_a_rare_value_of_another_choice_is_not_taken_for_a_parent():
+    configs = [
+        {"act": "ab"[i % 2], "model": "xy"[i // 2 % 2], "xy"[i // 2 % 2]: c["x"]} for i, c in enumerate(uniform(30))
+    ]
+    run = run_of([*configs, {"act": "c", "model": "z", "z": 0.5}], lambda config: 1.0)
+    assert {run.parameters[parent] for parent in diagnose(run).encoded.parents.values()} == {"model"}

@@ -14,7 +14,7 @@ import bodiag
 from tests.browsing import choose, settle, visit
 
 PAGES = ["/warmup", "/", "/choices", "/transforms", "/inside", "/swarm", "/compare", "/check", "/lessons"]
-PAGES += ["/budgets", "/objectives"]
+PAGES += ["/parameters", "/budgets", "/objectives"]
 SLOW = """
 import pathlib, random, time
 class Slow:

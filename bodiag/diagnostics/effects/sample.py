@@ -45,7 +45,7 @@ def searched_space(run: Run) -> Space | None:
     """The declared or inferred space of `run`, stretched to hold every value tried; None if it has no parameters."""
     if all(np.isnan(column.data).all() for column in run.columns):
         return None
-    return Space(*(_holding(p, run.column(p.name)) for p in _without_coincidences(run, infer_space(run))))
+    return Space(*(_holding(p, run.column(p.name)) for p in infer_space(run)))
 
 
 def without_untried_branches(run: Run, space: Space) -> tuple[Space, list[str]]:
@@ -63,17 +63,6 @@ def _inferred_parents(run: Run, space: Space) -> list[str]:
     """The parameters of `space` that switch others on, although `run` does not declare so."""
     declared = {parent for p in run.space or () for parent in p.when or ()}
     return [name for name in space.names if name not in declared and any(name in (p.when or ()) for p in space)]
-
-
-def _without_coincidences(run: Run, space: Space) -> Space:
-    """A rare value of any choice can coincide with a rare branch. It is no parent if the other parents will do."""
-    parents = _inferred_parents(run, space)
-    for parent in parents if len(parents) > 1 else ():
-        others = infer_space(dataclasses.replace(run, columns=tuple(c for c in run.columns if c.name != parent)))
-        children = {p.name: others[p.name] for p in space if parent in (p.when or ())}
-        if all(p.when and p.when.keys() <= set(parents) for p in children.values()):
-            return Space(*(children.get(p.name, p) for p in space))
-    return space
 
 
 def _holding(p: Parameter, column: Column) -> Parameter:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from bodiag import text
+from bodiag.diagnostics import thresholds
 from bodiag.diagnostics.analysis import Analysis
 from bodiag.diagnostics.results import Finding, Tests
 from bodiag.diagnostics.stats import share_below
@@ -10,16 +11,13 @@ from bodiag.space import Array
 from bodiag.structure.bounds import natural_limit
 from bodiag.text import listed
 
-EDGE = 0.02  # of the range: the best trial is this close to a bound
-NEAR = 0.1  # and most of the next best are this close
-
 
 def find(analysis: Analysis, tests: Tests) -> Finding | None:
     encoded = analysis.encoded
     if analysis.optimum is not None and analysis.lowest - analysis.optimum <= analysis.tolerance:
         return None
     pressed = []
-    for j in np.flatnonzero(np.abs(encoded.unit[analysis.best.row] - 0.5) >= 0.5 - EDGE).tolist():
+    for j in np.flatnonzero(np.abs(encoded.unit[analysis.best.row] - 0.5) >= 0.5 - thresholds.ON_BOUND).tolist():
         axis, top = encoded.axes[j], encoded.unit[analysis.best.row, j] > 0.5
         bound = axis.high if top else axis.low
         natural = bound == natural_limit(axis.low, axis.high, top)
@@ -42,6 +40,6 @@ def find(analysis: Analysis, tests: Tests) -> Finding | None:
 
 def _leans(away: Array, loss_ranks: Array) -> bool:
     """Most of the five best trials are near the bound, and trials near it beat the others."""
-    near = away <= NEAR
+    near = away <= thresholds.NEAR_BOUND
     leaders = near[np.argsort(loss_ranks, kind="stable")[:5]]
     return bool(leaders.sum() >= 4 and (~near).sum() >= 5 and share_below(loss_ranks[near], loss_ranks[~near]) > 0.7)
