@@ -35,6 +35,12 @@ def _in_full(run: Run, encoded: EncodedRun, seeds: Array) -> Mask:
     return counts >= (repeated[len(repeated) // 2] if len(repeated) > 1 else 1)
 
 
+def unbeatable(run: Run) -> Best | None:
+    """The first trial of `run` whose value is infinitely good. Its tool calls it the best, but no test can use it."""
+    rows = np.flatnonzero((run.sign * run.values == -np.inf) & (run.states == "complete") & run.feasible).tolist()
+    return next((Best(row, int(run.numbers[row]), float(run.values[row]), run.config(row)) for row in rows), None)
+
+
 def find_best(run: Run, encoded: EncodedRun) -> Best | None:
     """The first trial with the lowest comparable loss."""
     if not encoded.comparable.any():

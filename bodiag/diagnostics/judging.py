@@ -7,7 +7,7 @@ from typing import Any
 from bodiag import text
 from bodiag.diagnostics.advice import advise
 from bodiag.diagnostics.analysis import Analysis
-from bodiag.diagnostics.best import find_best
+from bodiag.diagnostics.best import find_best, unbeatable
 from bodiag.diagnostics.convergence import judge_convergence, order_of
 from bodiag.diagnostics.correctness import judge_correctness
 from bodiag.diagnostics.diagnosis import Diagnosis
@@ -69,7 +69,7 @@ def diagnose(
         correct=correct,
         findings=findings,
         advice=advise(analysis, converges, correct, findings, forecast, front),
-        best=best,
+        best=unbeatable(run) or best,
         settled=analysis.settled,
         tolerance=analysis.tolerance if run.tolerance is None else run.tolerance,
         noise=estimate_noise(analysis),

@@ -3,7 +3,7 @@
 from bodiag.formats.export import export_csv, to_csv
 from bodiag.formats.folders import fingerprint
 from bodiag.formats.limits import MAX_UPLOAD_BYTES
-from bodiag.formats.loading import choices, load, load_upload, load_with_choices, read_table
+from bodiag.formats.loading import choices, load, load_upload, preview, read_table
 from bodiag.formats.native import dumps
 from bodiag.formats.recorder import Recorder
 from bodiag.formats.roles import ROLES
@@ -20,7 +20,7 @@ __all__ = [
     "fingerprint",
     "load",
     "load_upload",
-    "load_with_choices",
+    "preview",
     "read_table",
     "to_csv",
 ]

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from bodiag.errors import InputError
 from bodiag.formats import limits
+from bodiag.formats.readers import mlflow
 from bodiag.formats.readers.sqlite import beside
 from bodiag.formats.registry import FORMATS, Format
 
@@ -41,7 +42,7 @@ def _walk(folder: Path, levels: int) -> Iterator[str]:
         subfolders[:] = sorted(filter(_is_visible, subfolders)) if len(parts) < levels else []
         seen += len(files) + len(subfolders)
         limits.at_most(seen, limits.MAX_FILES, "files")
-        yield from ("/".join((*parts, name)) for name in sorted(files) if _is_wanted(name))
+        yield from (filter(_is_wanted, ("/".join((*parts, name)) for name in sorted(files))))
 
 
 def _is_visible(name: str) -> bool:
@@ -49,7 +50,8 @@ def _is_visible(name: str) -> bool:
 
 
 def _is_wanted(name: str) -> bool:
-    return _is_visible(name) and name.lower().endswith(RUN_SUFFIXES + _SIDE_SUFFIXES)
+    suffix = name.lower().endswith(RUN_SUFFIXES + _SIDE_SUFFIXES)
+    return _is_visible(name.rpartition("/")[2]) and not name.endswith("/") and (suffix or mlflow.is_part(name))
 
 
 def runs_in(folder: Path) -> dict[str, Format | None]:
@@ -65,8 +67,9 @@ def runs_in(folder: Path) -> dict[str, Format | None]:
         if found := next((format for format in FORMATS if format.claims_folder(names)), None):
             if not parts:
                 return {".": found}
-            runs["/".join(parts)] = found
-    return runs or dict.fromkeys(file for file in files if not file.endswith(_SIDE_SUFFIXES))
+            if runs.get("/".join(parts[:-1])) is not found:  # an experiment is a part of `mlruns`
+                runs["/".join(parts)] = found
+    return runs or dict.fromkeys(file for file in files if file.lower().endswith(RUN_SUFFIXES))
 
 
 def path_of(source: str | PathLike[str]) -> Path:
@@ -118,7 +121,7 @@ def unzip(path: Path, folder: Path) -> None:
         with zipfile.ZipFile(path) as archive:
             entries = archive.infolist()
             limits.at_most(len(entries), limits.MAX_FILES, "files")
-            wanted = [e for e in entries if _is_wanted(e.filename.replace("\\", "/").rpartition("/")[2])]
+            wanted = [e for e in entries if _is_wanted(e.filename.replace("\\", "/"))]
             limits.check_bytes(sum(entry.file_size for entry in wanted), limits.MAX_UNPACKED_BYTES)
             for entry in wanted:
                 # Other methods unpack a whole block at once, however large it turns out.

@@ -12,11 +12,12 @@ from functools import partial
 from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from bodiag.errors import InputError
 from bodiag.formats import folders
 from bodiag.formats.registry import FORMATS, read_object, table_in
+from bodiag.formats.roles import ColumnRole
 from bodiag.formats.settings import Ambiguous, Settings
 from bodiag.formats.source import Found
 from bodiag.formats.tables.columns import check_scale
@@ -41,7 +42,7 @@ def load(
 
     Args:
         source: The path of a file, a folder or a zip; or a DataFrame, a list of dicts, an Optuna study, hyperopt's
-            Trials, a scikit-learn search or a `Run`.
+            Trials, a scikit-learn search, scikit-optimize's result or a `Run`.
         direction: "minimize" or "maximize".
         objective: The result to judge. Without it, a search of several objectives keeps them all.
         parameters: The names of the parameters.
@@ -63,10 +64,36 @@ def load_upload(files: Mapping[str, bytes], **settings: Any) -> Run:
     return _load(files, Settings(**settings))
 
 
-def load_with_choices(source: Any, **settings: Any) -> tuple[Run, dict[str, list[str]]]:
-    """What `load` and `choices` give for this `source` and these `settings`, from one reading."""
-    given = Settings(**settings)
-    return _load(source, given), given.offered
+class Preview(NamedTuple):
+    """How far a source could be read.
+
+    Attributes:
+        run: The run, or None if there is an `error`.
+        error: The question that is open, or why it cannot be read.
+        choices: As `choices` gives them.
+        columns: Each column's role and a few values. While a question is open, the roles are the best guess.
+    """
+
+    run: Run | None
+    error: InputError | None
+    choices: dict[str, list[str]]
+    columns: list[ColumnRole]
+
+
+def preview(source: Any, **settings: Any) -> Preview:
+    """`load` the `source` with these `settings`. Whether or not that works, say how its columns are read."""
+    given, run, error = Settings(**settings), None, None
+    try:
+        run = _load(source, given)
+    except InputError as failure:
+        error = failure
+    columns = []
+    with suppress(InputError), _explained("it"):
+        if given.source and isinstance(error, Ambiguous) and error.setting == "objective" and error.suggested:
+            with suppress(InputError):
+                given.source.result(error.suggested[0])  # the other columns' roles follow from the objective
+        columns = given.source.columns() if given.source else []
+    return Preview(run, error, given.offered, columns)
 
 
 def choices(source: Any, **settings: Any) -> dict[str, list[str]]:

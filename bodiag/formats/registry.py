@@ -8,16 +8,20 @@ from typing import Any, NamedTuple
 from bodiag.errors import InputError
 from bodiag.formats import export, native
 from bodiag.formats.readers import (
+    ax,
     bayes_opt,
     hpbandster,
     hyperopt,
     keras_tuner,
+    mlflow,
     optuna_db,
     optuna_journal,
     optuna_study,
     ray_tune,
     scikit_learn,
+    scikit_optimize,
     smac3,
+    sqlite,
 )
 from bodiag.formats.records import read_bytes, read_json, read_lines
 from bodiag.formats.source import Described, Found
@@ -57,7 +61,26 @@ def _read_json(path: Path) -> Found:
         return _read_table(json_records.to_table(read_lines(path, reading), reading))
     if bayes_opt.is_state(document := read_json(path)):
         return bayes_opt.read_state(document)
+    return _read_document(document)
+
+
+def _read_document(document: Any) -> Found:
+    if ax.is_snapshot(document):
+        return ax.read(document)
+    if scikit_optimize.is_result(document):
+        return scikit_optimize.read(document)
     return _read_table(json_records.to_table(json_records.records_in(document)))
+
+
+def _read_database(path: Path) -> Found:
+    with sqlite.opened(path) as db:
+        ours = optuna_db.read if optuna_db.is_storage(db) else mlflow.read_store if mlflow.is_store(db) else None
+        found = ours(path, db) if ours else None
+    if not found and sqlite.writes_ahead(path) and not sqlite.beside(path, "-wal").exists():
+        raise InputError(f"It shows no trials. If {path.name}-wal lies beside the original, they are there: give both.")
+    if found is None:
+        raise InputError("It is a SQLite database, but neither Optuna's nor MLflow's. Export its trials as CSV.")
+    return found
 
 
 def _sheets(path: Path) -> dict[str, Callable[[], Table]]:
@@ -90,12 +113,13 @@ def _read_cells(path: Path) -> Found:
 #: The first that claims a source reads it.
 FORMATS = (
     Format(native.read, native.claims),
-    Format(optuna_db.read, optuna_db.claims),
+    Format(_read_database, lambda head: head.startswith(sqlite.MAGIC)),
     Format(optuna_journal.read, optuna_journal.claims),
     Format(smac3.read, smac3.claims, smac3.claims_folder),
     Format(hpbandster.read, hpbandster.claims, hpbandster.claims_folder),
     Format(keras_tuner.read, keras_tuner.claims, keras_tuner.claims_folder),
     Format(ray_tune.read, claims_folder=ray_tune.claims_folder),
+    Format(mlflow.read_folder, claims_folder=mlflow.claims_folder),
     Format(_read_json, json_records.claims),
     Format(_read_cells, lambda head: True),
 )
@@ -115,7 +139,8 @@ def read_object(source: Any) -> Found:
     if scikit_learn.is_search(source):
         return scikit_learn.read(source)
     if isinstance(source, Mapping | list | tuple):
-        return _read_table(json_records.to_table(json_records.records_in(source)))
+        return _read_document(source)
     raise InputError(
-        "Pass a path, a DataFrame, a list of dicts, an Optuna study, hyperopt's Trials or a fitted scikit-learn search."
+        "Pass a path, a DataFrame, a list of dicts, an Optuna study, hyperopt's Trials, a fitted scikit-learn search"
+        " or scikit-optimize's result."
     )

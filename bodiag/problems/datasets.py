@@ -74,7 +74,7 @@ def from_file(path: Path, target: str) -> Problem:
     for name in frame.select_dtypes(exclude="number"):
         numeric = frame[name].map(is_number, na_action="ignore").dropna().astype(bool)
         if 0.9 < numeric.mean() < 1:
-            row = int(numeric.index[numeric.argmin()])
+            row = int(numeric.index[int(numeric.argmin())])
             raise InputError(
                 f"In row {row + 1:,} of {path.name}, {name} is {frame[name][row]!r:.62}. Make it a number, or empty it."
             )

@@ -57,29 +57,12 @@ def ask(question: Ambiguous, key: str) -> Any:
     if question.setting == "direction":
         return st.radio("Which is better?", DIRECTIONS, None, DIRECTIONS.__getitem__, key=key, horizontal=True)
     if question.setting != "parameters":
-        return st.selectbox(question.setting.capitalize(), question.candidates, None, key=key, width=520)
+        likely = f"Likely: {question.suggested[0]}" if question.suggested else None
+        return st.selectbox(
+            question.setting.capitalize(), question.candidates, None, key=key, placeholder=likely, width=520
+        )
     picked = st.multiselect("Parameters", question.candidates, question.suggested, key=key)
     return picked if st.button("Use these parameters", type="primary", disabled=not picked, key=f"{key}-use") else None
-
-
-def setting_widget(setting: str, candidates: list[str], current: Any, key: str) -> Any:
-    """Draw a control that shows how a file was read, and can overrule it.
-
-    Args:
-        setting: "study", "objective", "direction" or "parameters".
-        candidates: What the setting could be.
-        current: What it is now.
-        key: The control's key.
-
-    Returns:
-        What the visitor has picked.
-    """
-    if setting == "direction":
-        return st.radio("Direction", DIRECTIONS, list(DIRECTIONS).index(current), DIRECTIONS.__getitem__, key=key)
-    if setting == "parameters":
-        return st.multiselect("Parameters", candidates, [name for name in current if name in candidates], key=key)
-    index = candidates.index(current) if current in candidates else None
-    return st.selectbox(setting.capitalize(), candidates, index, key=key)
 
 
 def read_upload(files: list[Any]) -> dict[str, bytes]:

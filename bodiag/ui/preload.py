@@ -1,10 +1,8 @@
 """Work done once before the first visitor."""
 
-from contextlib import suppress
 from importlib import import_module
 from threading import Thread
 
-from bodiag.errors import InputError
 from bodiag.plots.theme import panels
 from bodiag.ui.launch import LAUNCH
 from bodiag.ui.sources import SavedRun
@@ -21,5 +19,4 @@ def preload() -> None:
 def _read_first_path() -> None:
     """Read it while the browser is still loading the page. The page reports any fault."""
     for path in LAUNCH.paths[:1]:
-        with suppress(InputError):
-            SavedRun("", path, dict(LAUNCH.settings)).read()
+        SavedRun("", path, dict(LAUNCH.settings)).read()

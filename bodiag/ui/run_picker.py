@@ -6,11 +6,10 @@ import streamlit as st
 
 from bodiag.diagnostics import Diagnosis
 from bodiag.errors import InputError
-from bodiag.formats import Ambiguous
 from bodiag.problems import PROBLEMS, Problem, problem
 from bodiag.run import Run
 from bodiag.text import distinct
-from bodiag.ui import forms, new_run, show
+from bodiag.ui import forms, new_run, reading_form, show
 from bodiag.ui.launch import APP, LAUNCH, SAMPLES
 from bodiag.ui.sources import RunSpec, SavedRun
 
@@ -65,7 +64,9 @@ def open_run(run: Run, best_known: float | None = None) -> None:
 
 def sample(name: str) -> Diagnosis:
     """The diagnosis of the sample run of this `name`."""
-    return _visitor_runs().given[name].read().diagnosis
+    diagnosis = _visitor_runs().given[name].read().diagnosis
+    assert diagnosis is not None
+    return diagnosis
 
 
 def problem_of(run: Run) -> str | Problem | None:
@@ -129,59 +130,30 @@ def _sidebar(runs: _VisitorRuns) -> None:
         key=f"upload-{runs.uploads}",
         on_change=upload,
         disabled=full,
-        help="A run of bodiag, Optuna, SMAC3, scikit-learn, hyperopt, Ray Tune, W&B, MLflow, Ax, bayes_opt, HpBandSter "
-        "or Keras Tuner, a plain table, or a zip of a folder. Files dropped together count as one run.",
+        help="A run of bodiag, Optuna, SMAC3, scikit-learn, hyperopt, Ray Tune, W&B, MLflow, Ax, bayes_opt, HpBandSter,"
+        " Keras Tuner and others; a table as CSV, Excel or Parquet; or a zip of a folder. Files dropped together count "
+        "as one run.",
     )
     st.toggle("It is a folder", key="folder")
 
 
 def _open(source: SavedRun, key: str) -> Diagnosis:
-    try:
-        diagnosis, choices = source.read()
-    except Ambiguous as question:
-        show.title(source.label, "The file does not settle everything, and a wrong guess would give a wrong verdict.")
-        if (answer := forms.ask(question, f"ask-{key}-{source.settings}")) is not None:
-            source.settings[question.setting] = answer
-            st.rerun()
+    loaded = source.read()
+    if source.followed:  # a file that cannot be read yet may be readable in a moment
+        with st.sidebar:
+            _follow(source)
+    if loaded.diagnosis is None:
+        reading_form.ask(source, loaded, key)
         st.stop()
-    finally:
-        if source.followed:  # a file that cannot be read yet may be readable in a moment
-            with st.sidebar:
-                _follow(source)
     if key not in SAMPLES and not isinstance(source.data, Run):
         with st.sidebar:
-            _overrule(source, diagnosis, choices, f"read-{key}-{source.settings}")
-    return diagnosis
+            show.caption(" ".join(loaded.diagnosis.run.reading))
+            with st.expander("Read it differently"):
+                reading_form.draw(source, loaded, key)
+    return loaded.diagnosis
 
 
 @st.fragment(run_every=2)
 def _follow(source: SavedRun) -> None:
     if st.toggle("Follow the file as it grows", True, key="follow", persist_state="session") and source.changed():
         st.rerun()
-
-
-def _overrule(source: SavedRun, diagnosis: Diagnosis, choices: dict[str, list[str]], key: str) -> None:
-    """Show how the file was read, with controls to read it otherwise."""
-    run = diagnosis.run
-    show.caption(" ".join(run.reading))
-    current = {
-        "study": source.settings.get("study"),
-        "objective": source.settings.get("objective", run.objective),
-        "direction": run.direction,
-        "parameters": run.parameters,
-    }
-    choices = {**choices, "direction": list(forms.DIRECTIONS)}
-    with st.expander("Read it differently"), st.form(key, border=False):
-        picked = {
-            setting: forms.setting_widget(setting, choices[setting], now, f"{key}-{setting}")
-            for setting, now in current.items()
-            if len(choices.get(setting, ())) > 1
-        }
-        optimum = st.number_input("Best possible value, if known", value=source.settings.get("optimum"), format="%g")
-        if st.form_submit_button("Apply"):
-            changed = {setting: value for setting, value in picked.items() if value and value != current[setting]}
-            # Answers about one study or objective say nothing about another.
-            stale = current if "study" in changed else ["direction", "parameters"] if "objective" in changed else []
-            kept = {setting: value for setting, value in source.settings.items() if setting not in stale}
-            source.settings = kept | changed | {"optimum": optimum}
-            st.rerun()

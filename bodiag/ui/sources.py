@@ -12,7 +12,8 @@ from bodiag import problems
 from bodiag.diagnostics import Diagnosis, diagnose
 from bodiag.engine import optimize
 from bodiag.errors import InputError, crashed, unknown, whole_number
-from bodiag.formats import Ambiguous, fingerprint, load_with_choices
+from bodiag.formats import Ambiguous, fingerprint, preview
+from bodiag.formats.roles import ColumnRole
 from bodiag.problems import PROBLEMS, Problem
 from bodiag.run import Run
 from bodiag.settings import format_settings, parse_settings
@@ -24,20 +25,26 @@ class LoadedRun(NamedTuple):
     """What reading a file gave.
 
     Attributes:
-        diagnosis: The run, judged.
+        diagnosis: The run, judged; None if there is an `error`.
+        error: The question that is open, or why it cannot be read.
         choices: For each setting of `bodiag.load`, what else it could be.
+        columns: How each column was read.
     """
 
-    diagnosis: Diagnosis
+    diagnosis: Diagnosis | None
+    error: InputError | None
     choices: dict[str, list[str]]
+    columns: list[ColumnRole]
 
 
 def _read(source: Any, settings: tuple[tuple[str, Any], ...]) -> LoadedRun:
     given = dict(settings)
-    given["roles"] = dict(given.get("roles", ()))
     known = {name: given.pop(name, None) for name in ("optimum", "best_known")}
-    run, choices = load_with_choices(source, **given)
-    return LoadedRun(diagnose(run, **known), choices)
+    run, error, choices, columns = preview(source, **given | {"roles": dict(given.get("roles", ())) or None})
+    try:
+        return LoadedRun(None if run is None else diagnose(run, **known), error, choices, columns)
+    except InputError as failure:
+        return LoadedRun(None, failure, choices, columns)
 
 
 @lru_cache(12)
@@ -85,11 +92,10 @@ class SavedRun:
         if isinstance(self.data, Path):
             self.version = fingerprint(self.data)
             lock, read = _shared_reader(self.data, settings)
-            try:
-                with lock:
-                    return read(self.version)
-            except InputError as error:  # where the file lies on the server is not for visitors
-                raise _renamed(error, str(self.data), self.label) from None
+            with lock:
+                loaded = read(self.version)
+            # Where the file lies on the server is not for visitors.
+            return loaded._replace(error=loaded.error and _renamed(loaded.error, str(self.data), self.label))
         if self._latest is None or self._latest[0] != settings:
             self._latest = settings, _read(self.data, settings)
         return self._latest[1]

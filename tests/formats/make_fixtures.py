@@ -238,6 +238,77 @@ def mlflow():
     expect(path, "mlflow", "minimize", 8, 7, best, given_objective="rmse")
 
 
+def mlflow_stores():
+    """A search under a parent run, with a deleted trial, in both kinds of store."""
+    import os
+
+    os.environ |= {"MLFLOW_ALLOW_FILE_STORE": "true", "MLFLOW_DISABLE_TELEMETRY": "true"}
+    import mlflow
+    import numpy as np
+
+    stem = f"mlflow-{mlflow.__version__}"
+    for address in (f"sqlite:///{SCRATCH}/store.db", (SCRATCH / "mlruns").as_uri()):
+        client, rng = mlflow.MlflowClient(address), np.random.default_rng(0)
+        experiment = client.create_experiment("bowl", artifact_location="file:///artifacts")
+        parent = client.create_run(experiment, 1_800_000_000_000).info.run_id
+        client.log_metric(parent, "val/rmse", 0.0)
+        for number in range(5):
+            tags = {"mlflow.parentRunId": parent}
+            run = client.create_run(experiment, 1_800_000_001_000 + 1000 * number, tags).info.run_id
+            config = {"x": rng.uniform(-5, 5), "rate": 10 ** rng.uniform(-4, 0), "kind": "ab"[number % 2]}
+            for name, value in config.items():
+                client.log_param(run, name, value)
+            for step in (1, 0):
+                client.log_metric(run, "val/rmse", step * bowl(**config), step=step)
+            client.set_terminated(run, "FAILED" if number == 3 else "FINISHED", 1_800_000_009_000)
+        client.delete_run(run)
+        done = client.search_runs([experiment], f"status = 'FINISHED' AND tags.mlflow.parentRunId = '{parent}'")
+        best = min(run.data.metrics["val/rmse"] for run in done)
+        if address.startswith("file"):
+            path = Path(shutil.make_archive(FIXTURES / f"{stem}-mlruns", "zip", SCRATCH, f"mlruns/{experiment}"))
+        else:
+            shutil.copy(SCRATCH / "store.db", path := fresh(f"{stem}.db"))
+            with closing(sqlite3.connect(path)) as db:
+                kept = ("experiments", "runs", "params", "latest_metrics", "tags")
+                for (table,) in db.execute(
+                    f"SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT IN {kept}"
+                ).fetchall():
+                    db.execute(f"DROP TABLE {table}")
+                db.executescript("UPDATE experiments SET artifact_location = ''; PRAGMA page_size = 512; VACUUM")
+        expect(path, "mlflow", "minimize", 4, len(done), best)
+
+
+def scikit_optimize():
+    """The lists of a result, as people save them."""
+    from skopt import gp_minimize
+
+    space = [(-5.0, 5.0), (1e-4, 1.0), ["a", "b"]]
+    found = gp_minimize(lambda point: bowl(*point), space, n_calls=12, random_state=0)
+    lists = {"x": found.x, "fun": found.fun, "x_iters": found.x_iters, "func_vals": list(found.func_vals)}
+    (path := fresh(f"skopt-{version('scikit-optimize')}.json")).write_text(json.dumps(lists, default=str))
+    expect(path, "skopt", "minimize", 12, 12, found.fun, ("x0", "x1", "x2"))
+
+
+def libreoffice():
+    """Workbooks with a title above the table, and formulas below it."""
+    import subprocess
+
+    points = [(n / 3 - 2, 10 ** -(n % 4), "ab"[n % 3 == 0]) for n in (5, 1, 11, 7, 0, 9, 3, 12, 8, 2, 10, 4)]
+    rows = (f"exp-{n + 50},{x},{rate},{kind},{bowl(x, rate, kind):.4f}" for n, (x, rate, kind) in enumerate(points))
+    foot = [",,,,=SUM(E4:E15)", "Streuung,=STDEV(B4:B15),,,=STDEV(E4:E15)"]
+    (source := SCRATCH / "libreoffice.csv").write_text(
+        "\n".join(["My search", "", "Lauf,x,rate,kind,loss", *rows, *foot])
+    )
+    for kind in ("xlsx", "xls", "ods"):
+        profile = f"-env:UserInstallation={(SCRATCH / 'profile').as_uri()}"
+        subprocess.run(
+            ["soffice", profile, "--headless", "--convert-to", kind, "--outdir", FIXTURES, source], check=True
+        )
+        expect(
+            FIXTURES / f"libreoffice.{kind}", None, "minimize", 12, 12, round(min(bowl(*point) for point in points), 4)
+        )
+
+
 def ax():
     from ax.api.client import Client
     from ax.api.configs import ChoiceParameterConfig, RangeParameterConfig

@@ -219,7 +219,7 @@ def test_an_endless_view_is_not_run(tmp_path):
     with closing(sqlite3.connect(path)) as db:
         endless = "WITH RECURSIVE n(study_id) AS (SELECT 1 UNION ALL SELECT 1 FROM n) SELECT * FROM n"
         db.executescript(f"DROP TABLE trials; CREATE VIEW trials AS {endless}")
-    with pytest.raises(InputError, match="not Optuna's"):
+    with pytest.raises(InputError, match="neither Optuna's"):
         bodiag.load(path)
 
 

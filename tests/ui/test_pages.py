@@ -117,6 +117,7 @@ def test_an_optuna_csv_is_asked_for_its_direction_then_judged(page, server, optu
     expect(page.get_by_text("One question before the verdict")).to_be_visible()
     expect(answers(page)).to_have_count(0)
     page.get_by_text("Higher is better").click()
+    page.get_by_role("button", name="Apply").click()
     expect(answers(page).nth(1)).to_have_text("Plausible")
     suggested = list(csv.DictReader(io.StringIO(downloaded(page, "worth trying").read_text(encoding="utf-8-sig"))))
     assert (len(suggested), set(suggested[0])) == (30, {"x", "y"})

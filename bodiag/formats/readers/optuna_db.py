@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 
-from bodiag.errors import InputError
 from bodiag.formats import limits
 from bodiag.formats.readers import optuna_study, sqlite
 from bodiag.formats.readers.sqlite import columns_of, select
@@ -21,18 +20,15 @@ _FLOAT32_MAX = float(np.finfo(np.float32).max)  # stood for infinity in some rel
 _SYSTEM_KEYS = "(key IN ('fixed_params', 'grid_id', 'fail_reason') OR key GLOB 'constraints*')"
 
 
-def claims(head: bytes) -> bool:
-    """Whether a file that starts with `head` is in this format."""
-    return head.startswith(sqlite.MAGIC)
+def is_storage(db: Connection) -> bool:
+    """Whether the database `db` is Optuna's."""
+    return all(columns_of(db, table) for table in ("studies", "trials", "trial_params"))
 
 
-def read(path: Path) -> Found:
-    """The studies in the database at `path`."""
-    with sqlite.opened(path) as db:
-        if not all(columns_of(db, table) for table in ("studies", "trials", "trial_params")):
-            raise InputError("It is a SQLite database, but not Optuna's. Export its trials as CSV.")
-        ids = {str(name): int(study) for study, name in select(db, "studies", "study_id, study_name")}
-        sizes = Counter(study for (study,) in select(db, "trials", "study_id"))
+def read(path: Path, db: Connection) -> Found:
+    """The studies in the database at `path`, to which `db` is a connection."""
+    ids = {str(name): int(study) for study, name in select(db, "studies", "study_id, study_name")}
+    sizes = Counter(study for (study,) in select(db, "trials", "study_id"))
     return {name: partial(_read, path, name, study, sizes[study]) for name, study in ids.items() if sizes[study]}
 
 

@@ -28,10 +28,15 @@ def _connect(path: Path, options: str) -> sqlite3.Connection:
     return connection
 
 
+def writes_ahead(path: Path) -> bool:
+    """Whether the database at `path` keeps its latest changes in a file beside it, whose name ends in "-wal"."""
+    with path.open("rb") as file:
+        return file.read(20)[18:] == b"\2\2"
+
+
 def _in_place(path: Path) -> sqlite3.Connection | None:
     """A read-only connection, or None if a crash left changes that SQLite must replay first."""
-    with path.open("rb") as file:
-        write_ahead = file.read(20)[18:] == b"\2\2"
+    write_ahead = writes_ahead(path)
     if write_ahead and not beside(path, "-wal").exists():
         return _connect(path, "immutable=1")  # mode=ro would create the -wal and -shm files
     if write_ahead and not beside(path, "-shm").exists():

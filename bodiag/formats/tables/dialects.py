@@ -273,6 +273,15 @@ DIALECTS = (
         ignore="m:timestamp.*|pareto_efficient|sol\\..*",
     ),
     Dialect(
+        title="Ultralytics' tuning results",
+        tool="ultralytics",
+        marks=("fitness", r"lr0|datasets\..+"),
+        objectives="fitness",
+        direction="maximize",
+        metrics=r"datasets\.(.+)",
+        ignore="unnamed:.*|save_dirs.*|failed_datasets",
+    ),
+    Dialect(
         title="tidymodels' tuning results",
         tool="tidymodels",
         marks=(r"\.config", r"\.estimator|\.metric"),

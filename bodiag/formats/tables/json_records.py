@@ -8,11 +8,17 @@ from typing import Any
 from bodiag.columns import INACTIVE
 from bodiag.errors import InputError
 from bodiag.formats import limits
+from bodiag.formats.names import is_measure
 from bodiag.formats.records import collect
+from bodiag.formats.tables.cells import is_numeral
 from bodiag.formats.tables.literals import flat_record
 from bodiag.formats.tables.table import Table, numbers_from_text
+from bodiag.space import is_number
 
-_NOT_TRIALS = "It is JSON, but it holds no list of trials. Save one record a trial, with its parameters and result."
+_NOT_TRIALS = (
+    "It is JSON, but in no format that bodiag knows, and it holds no list of trials. Save one record a trial, with its"
+    " parameters and result."
+)
 
 
 def claims(head: bytes) -> bool:
@@ -29,7 +35,13 @@ def has_lines(path: Path) -> bool:
 def to_table(records: Iterable[Any], reading: Iterable[str] = ()) -> Table:
     """The table of `records`, one dict a row. `reading` holds the sentences on how they were read."""
     columns = collect(map(_row, records))
+    if columns and not any(c.labels is None or any(map(_is_numeric, c.labels)) for c in columns.values()):
+        raise InputError(_NOT_TRIALS)
     return Table({name: numbers_from_text(column) for name, column in columns.items()}, reading=reading)
+
+
+def _is_numeric(cell: Any) -> bool:
+    return is_number(cell) or (isinstance(cell, str) and is_numeral(cell))
 
 
 def _row(record: Any) -> dict[str, Any]:
@@ -52,10 +64,17 @@ def records_in(document: Any) -> Iterable[Any]:
         if all(str(name).isdecimal() for name in parts[0]):
             limits.check_shape(len(parts[0]), len(parts))
             return ({name: part.get(row) for name, part in document.items()} for row in parts[0])
-        return parts
+        shared = set(parts[0]).intersection(*parts[:100])
+        if len(shared) > 1 and 2 * len(shared) >= min(map(len, parts[:100])):
+            return parts
     if len(parts) > 1 and len(sizes) == 1 and None not in sizes:
         return (dict(zip(document, row, strict=True)) for row in zip(*parts, strict=True))
     lists = [part for part in parts if isinstance(part, list) and part and isinstance(part[0], Mapping)]
-    if len(lists) > 1 or (not lists and len(parts) < 2):
+    if len(lists) == 1:
+        return lists[0]
+    # The first line of a log looks like a document. Its result is a number, and it has no lists of them.
+    cells = flat_record(document)
+    has_result = any(is_number(cell) and is_measure(name) for name, cell in cells.items())
+    if lists or not has_result or len(cells) < 2 or any(isinstance(c, list) and len(c) > 8 for c in cells.values()):
         raise InputError(_NOT_TRIALS)
-    return lists[0] if lists else [document]
+    return [document]

@@ -20,6 +20,7 @@ from bodiag.structure.grids import is_grid
 from bodiag.trials import Curves, Rows
 
 _MOST_FOLDS = 200
+_NAMED: tuple[Role, ...] = ("step", "fold", "seed")
 
 
 def _lasts(groups: Rows, order: Rows | None = None) -> Rows:
@@ -40,18 +41,24 @@ def _repeated_id(table: Table, dialect: Dialect, roles: Roles) -> str | None:
     return next((name for name in ids if 1 < levels(table[name].data) <= table.rows / 1.5), None)
 
 
-def measure_column(table: Table, dialect: Dialect, given: Roles) -> str | None:
-    """The column of `table` that says which metric each row holds, if there is one."""
+def measure_column(table: Table, dialect: Dialect, roles: Roles, given: Roles) -> str | None:
+    """The column of `table` that says which metric each row holds, if the user has `given` one or there is one.
+
+    `roles` are the columns' roles so far, by the table's `dialect`.
+    """
     if (chosen := having(given, "measure")) or not dialect.measure:
         return next(iter(chosen), None)
-    if any(names.is_plain_measure(name) and not names.is_neutral(name) for name in table.names):
-        return None  # then "mse" and "mae" are choices of a loss function
-    for name in table.names[:50]:
+    # Beside a `loss`, "mse" and "mae" are choices of a loss function.
+    has_result = any(names.is_plain_measure(name) and not names.is_neutral(name) for name in table.names)
+    for name in (name for name in table.names[:50] if name not in given and not matching(dialect.parameters, [name])):
         labels = [label for label in table.sample(name).labels or () if isinstance(label, str)]
-        known = sum(map(names.is_measure, labels)) if name not in given and len(labels) <= 50 else 0
+        known = sum(map(names.is_measure, labels)) if len(labels) <= 50 and not has_result else 0
         if known and (matching(dialect.measure, [name]) or (known > 1 and not matching("score", table.names))):
             return name
-    return None
+        if 1 < len(labels) <= 4 and all(names.remoteness(label) != 1 for label in labels):  # train, val and test
+            return name
+    repeats = _by_id(table, dialect, roles, given, np.zeros(table.rows))
+    return repeats.column if repeats and repeats.guess.role == "measure" else None
 
 
 def widened(table: Table, measure: str) -> Table | None:
@@ -75,14 +82,15 @@ def widened(table: Table, measure: str) -> Table | None:
     limits.check_shape(int(groups.max()) + 1, len(labels))
     rows, wide = _lasts(groups), {}
     for name in table.names:
-        if name == value:
+        fixed = name != value and is_fixed_in(groups, table[name].data)
+        if name == value or (name in after and not fixed and not names.is_neutral(value)):
             for code, label in enumerate(labels):
-                data = np.full(len(rows), np.nan)
-                data[groups[codes == code]] = columns.numbers(table[value])[codes == code]
-                wide[str(label)] = Column(str(label), data)
-        elif name != measure and is_fixed_in(groups, table[name].data):
+                data, header = np.full(len(rows), np.nan), str(label) if names.is_neutral(value) else f"{label} {name}"
+                data[groups[codes == code]] = columns.numbers(table[name], strict=name == value)[codes == code]
+                wide[header] = Column(header, data)
+        elif name != measure and fixed:
             wide.setdefault(name, table[name].take(rows))
-    return Table(wide, reading=[*table.reading, f"It has a row for each {measure}; their {value} became columns."])
+    return Table(wide, reading=[*table.reading, f"It has a row for each {measure}; each became a column."])
 
 
 def study_columns(table: Table, dialect: Dialect, roles: Roles, given: Roles) -> list[str]:
@@ -141,33 +149,12 @@ class Repeats:
 def find_repeats(table: Table, dialect: Dialect, roles: Roles, given: Roles, objective: str) -> Repeats | None:
     """How the configurations of `table` recur, if they do by design. `roles` holds the likely parameters."""
     results = columns.numbers(table[objective], strict=False)
-    settings = having(roles, "parameter")
-    free = [name for name in having(roles, "parameter", "metric", "ignored", "number") if name not in given]
-    free = [name for name in free if not matching(dialect.parameters, [name])]
-    chosen = having(given, "step", "fold")
+    settings, chosen = having(roles, "parameter"), having(given, "step", "fold")
+    free, hinted = _keys(table, dialect, roles, given)
     if having(given, "seed", "budget") and not chosen:
         return None
-    hinted = chosen or [name for role in _NAMED for name in matching(getattr(dialect, role), free)]
-    hinted = [name for name in hinted if levels(table[name].data) > 1]
-
-    def role_of(name: str, groups: Rows) -> Role:
-        if name in chosen or (named := [role for role in _NAMED if matching(getattr(dialect, role), [name])]):
-            return given.get(name) or named[0]
-        if labels := table[name].labels:
-            return "fold" if all(re.search(r"\d", str(label)) for label in labels) else "measure"
-        return "step" if _trends(results, groups, table[name].data) else "fold"
-
-    if (trial := _repeated_id(table, dialect, roles)) and trial not in matching(dialect.step, hinted):
-        groups = groups_of([table[trial].data])
-        varied = [name for name in settings if name != trial and name not in hinted and levels(table[name].data) > 1]
-        fixed = [name for name in varied if is_fixed_in(groups, table[name].data)]
-        if fixed and 2 * len(fixed) >= len(varied) and set(having(given, "parameter")) & set(varied) <= set(fixed):
-            for name in [*having(roles, "budget"), *hinted, *free[:50]]:
-                few = name != trial and (name in hinted or levels(table[name].data) <= 2 * np.bincount(groups).max())
-                if few and _tells_apart(groups, table[name].data):
-                    role = "budget" if roles[name] == "budget" else role_of(name, groups)
-                    return Repeats(groups, name, Guess(role))
-            return Repeats(groups, None, Guess("fold"))
+    if repeats := _by_id(table, dialect, roles, given, results):
+        return repeats
     if not chosen and any(levels(table[n].data[:2000]) > 0.9 * min(table.rows, 2000) for n in settings[:5]):
         return None
     for name in [*hinted, *(name for name in free[:50] if name not in hinted and _restarts(table[name], 2))]:
@@ -176,7 +163,7 @@ def find_repeats(table: Table, dialect: Dialect, roles: Roles, given: Roles, obj
         groups, column = groups_of(rest), table[name]
         if groups.max() + 1 == groups_of([groups, column.data]).max() + 1:
             continue
-        if (role := role_of(name, groups)) == "seed":
+        if (role := given.get(name) or _role_of(table[name], dialect, groups, results)) == "seed":
             return Repeats(groups, name, Guess(role))
         groups = groups_of([groups, places_in(groups_of([groups, column.data]))])  # a configuration tried twice
         if groups.max() + 1 > table.rows / 1.5 and not chosen:
@@ -192,7 +179,44 @@ def find_repeats(table: Table, dialect: Dialect, roles: Roles, given: Roles, obj
     return _unmarked(table, settings, free, results) if settings and not dialect.tool else None
 
 
-_NAMED: tuple[Role, ...] = ("step", "fold", "seed")
+def _keys(table: Table, dialect: Dialect, roles: Roles, given: Roles) -> tuple[list[str], list[str]]:
+    """The columns that may tell a trial's rows apart, and those of them that the user or a name points to."""
+    free = [name for name in having(roles, "parameter", "metric", "ignored", "number") if name not in given]
+    free = [name for name in free if not matching(dialect.parameters, [name])]
+    named = [name for role in _NAMED for name in matching(getattr(dialect, role), free)]
+    return free, [name for name in having(given, "step", "fold") or named if levels(table[name].data) > 1]
+
+
+def _by_id(table: Table, dialect: Dialect, roles: Roles, given: Roles, results: Array) -> Repeats | None:
+    """A trial's number or name is on several rows, which have the same parameters."""
+    free, hinted = _keys(table, dialect, roles, given)
+    if not (trial := _repeated_id(table, dialect, roles)) or trial in matching(dialect.step, hinted):
+        return None
+    groups = groups_of([table[trial].data])
+    varied = [
+        name for name in having(roles, "parameter") if name not in (trial, *hinted) and levels(table[name].data) > 1
+    ]
+    fixed = [name for name in varied if is_fixed_in(groups, table[name].data)]
+    if not fixed or 2 * len(fixed) < len(varied) or set(having(given, "parameter")) & set(varied) - set(fixed):
+        return None
+    for name in [*having(roles, "budget"), *hinted, *free[:50]]:
+        few = name != trial and (name in hinted or levels(table[name].data) <= 2 * np.bincount(groups).max())
+        if few and _tells_apart(groups, table[name].data):
+            role = (
+                roles[name]
+                if name in given or roles[name] == "budget"
+                else _role_of(table[name], dialect, groups, results)
+            )
+            return Repeats(groups, name, Guess(role))
+    return Repeats(groups, None, Guess("fold"))
+
+
+def _role_of(column: Column, dialect: Dialect, groups: Rows, results: Array) -> Role:
+    if named := [role for role in _NAMED if matching(getattr(dialect, role), [column.name])]:
+        return named[0]
+    if column.labels:
+        return "fold" if all(re.search(r"\d", str(label)) for label in column.labels) else "measure"
+    return "step" if _trends(results, groups, column.data) else "fold"
 
 
 def _trends(results: Array, groups: Rows, steps: Array) -> bool:

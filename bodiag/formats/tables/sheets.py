@@ -56,7 +56,7 @@ def sheets_in(path: Path) -> dict[str, Callable[[], Table]]:
             _check_size(path)
         with path.open("rb") as file:
             book = CalamineWorkbook.from_filelike(file)
-        sheets = {name: book.get_sheet_by_name(name) for name in book.sheet_names}
+        sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names}
     except (CalamineError, zipfile.BadZipFile, RuntimeError):
         raise InputError(_DAMAGED) from None
     return {name: partial(_table, sheet.to_python) for name, sheet in sheets.items() if sheet.height > 1 < sheet.width}

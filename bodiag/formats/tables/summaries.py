@@ -60,35 +60,33 @@ class _Rows:
 
     def sums_up(self, row: int, others: Mask) -> bool:
         """Whether the numbers in `row` are statistics of the `others`. A row that looks like a trial needs more."""
+        table, first = self.table, self.table.names[:2]
         pairs = [(numbers[row], numbers) for numbers in self.numbers if np.isfinite(numbers[row])]
-        if others.sum() < 2:
-            return False
-        label = next((cell for name in self.table.names[:2] if isinstance(cell := self.table.cell(name, row), str)), "")
-        new = bool(label) and sum(self.table.count(name, label) for name in self.table.names[:2]) == 1
-        if (self.labelled[row] or (new and self.filled[row] < self.usual)) and _WORD.fullmatch(label.strip()):
+        label = next((cell for name in first if isinstance(cell := table.cell(name, row), str)), "")
+        new = bool(label) and sum(table.count(name, label) for name in first) == 1
+        gapped, worded = self.filled[row] < self.usual, bool(_WORD.fullmatch(label.strip()))
+        odd = bool(self.labelled[row] or self.sparse[row] or (new and worded))
+        if worded and others.sum() >= 2 and (self.labelled[row] or (new and gapped)):
             return True
-        if others.sum() < 5:  # too few to rule out chance
+        if others.sum() < 5 or not pairs:  # too few to rule out chance, or a heading, or a remark
+            return bool(not pairs and self.labelled[row] and self.filled[row] == 1)
+        if label and self.labelled[row] and self.filled[row] <= min(2, self.usual / 2):  # "Best loss:", and a number
+            anywhere = ([(pairs[0][0], numbers)] for numbers in self.numbers)
+            return any(_all_are(stat, pair, others) for pair in anywhere for stat in _MOMENTS + _RARER + _QUANTILES)
+        if not (odd or new or gapped) and len(pairs) < 2:
             return False
-        if not pairs:
-            return bool(self.labelled[row] and self.filled[row] == 1)  # a heading or a remark
-        if self.labelled[row] and self.filled[row] <= min(2, self.usual / 2) and label:  # "Best loss:", and a number
-            pairs = [(pairs[0][0], numbers) for numbers in self.numbers]
-            return any(_all_are(stat, [pair], others) for pair in pairs for stat in _MOMENTS + _RARER + _QUANTILES)
-        if not (self.labelled[row] or new or self.filled[row] < self.usual):
-            exact = len(pairs) > 1 and any(_digits(value) >= 3 for value, _ in pairs)
-            return exact and any(_all_are(statistic, pairs, others) for statistic in _MOMENTS)
-        if not any(evidence.levels(numbers[others][:200]) > min(others.sum(), 200) / 3 for _, numbers in pairs):
-            return False  # the last corner of a grid has the highest of every setting
-        if any(_all_are(statistic, pairs, others) for statistic in _MOMENTS):
-            return len(pairs) > 2 or any(_digits(value) >= 3 for value, _ in pairs) or bool(self.sparse[row] and label)
-        if not (self.labelled[row] or self.sparse[row] or new):
+        # The last corner of a grid has the highest of every setting, so only columns of many values are evidence.
+        varied = sum(evidence.levels(x[others][:200]) > min(others.sum(), 200) / 3 for _, x in pairs[:20])
+        if varied and any(_all_are(statistic, pairs, others) for statistic in _MOMENTS):
+            return any(_digits(value) >= 3 for value, _ in pairs) or odd or (len(pairs) > 2 and bool(new or gapped))
+        headless = gapped and not table.filled(first[0])[row] and table.filled(first[0])[others].all()
+        if varied < (1 if odd or headless else 2 if new or gapped else 3):
             return False
         if any(_all_are(statistic, pairs, others) for statistic in _QUANTILES + _RARER[: 4 + bool(label)]):
-            return len(pairs) > 1 or bool(self.labelled[row] or self.sparse[row] or _WORD.fullmatch(label))
-        if not label or not (self.labelled[row] or self.sparse[row] or _WORD.fullmatch(label)):
-            return False
+            return True
         copied = np.logical_and.reduce([others, *(numbers == value for value, numbers in pairs)]).any()
-        return bool(copied) or all(any(_all_are(s, [pair], others) for s in _MOMENTS + _QUANTILES) for pair in pairs)
+        mixed = (any(_all_are(statistic, [pair], others) for statistic in _MOMENTS + _QUANTILES) for pair in pairs)
+        return odd and bool(label) and (bool(copied) or all(mixed))
 
 
 def _digits(value: float) -> int:
@@ -105,8 +103,8 @@ def _all_are(statistic: _Statistic, pairs: list[tuple[float, Array]], rows: Mask
             exact = float(statistic(some))
         decimals = len(np.format_float_positional(value, precision=12, trim="-").partition(".")[2])
         rounding = 0.51 * 10.0**-decimals
-        if not abs(value - exact) <= max(
-            min(rounding, 0.05 * abs(exact)) if value else min(rounding, 0.005), 2e-4 * abs(exact)
-        ):
+        if not decimals:  # a 1 is no evidence of a mean of 0.6
+            rounding = min(rounding, max(0.05 * abs(exact), 0.005))
+        if not abs(value - exact) <= max(rounding, 2e-4 * abs(exact)):
             return False
     return True

@@ -89,8 +89,11 @@ class TableSource:
         """The source with the user's `roles`, and with `parameters` as such. A row for each metric is undone first."""
         table, measure = self.table, None
         early = self._resolved(dict.fromkeys(parameters, "parameter") | roles, table)
-        if (name := shapes.measure_column(table, self.dialect, early)) and (wide := shapes.widened(table, name)):
+        name = shapes.measure_column(table, self.dialect, self._roles, early)
+        if name and (wide := shapes.widened(table, name)):
             table, measure = wide, ColumnRole(name, "measure", examples(table[name]))
+        elif not roles and not parameters:
+            return self
         for wanted in roles:
             if not self._resolved({wanted: "ignored"}, table) and not (measure and spelled(wanted, [measure.name])):
                 raise unknown("column", wanted, table.names)
@@ -155,7 +158,9 @@ class TableSource:
             likely, guess, sure = [str(self.objective)], self.objective, True
         elif not (self._marked or having(self.given, "objective") or dialect.only_parameters or dialect.tool):
             guess, sure = likeliest_objective(self.table, self._roles)
-        if guess and not sure and not having(self.given, "objective") and not dialect.joint:
+        if len(self._together()) > 1:  # none is likelier than another
+            guess = None
+        if guess and not sure:
             self._shown |= {n: "metric" if names.is_plain_measure(n) or dialect.tool else "parameter" for n in likely}
             self._shown[guess] = "objective"
         return Candidates(

@@ -118,9 +118,10 @@ class _Scale:
 
     def _repeats_without(self, name: str) -> bool:
         """Whether the other settings come round again, as under the outer loop of a grid."""
-        rest = [self.table[n].data for n in self.open if n != name and not names.is_result(n)]
-        few = [values for values in rest if 1 < evidence.levels(values) <= self.table.rows / 2]
-        return 2 * len(few) > len(rest) and evidence.groups_of(few).max() < self.table.rows / 2
+        others = [other for other in self.open if other != name and not names.is_result(other)]
+        rest = [self.table[other].data for other in others if self.place[other] < self.place[self.objective]]
+        rest = rest or [self.table[other].data for other in others]
+        return bool(rest) and evidence.groups_of(rest).max() < self.table.rows / 2
 
     def by_name(self) -> None:
         """A name that speaks against a parameter is believed where the column's values or place bear it out."""

@@ -1,0 +1,255 @@
+"""A column's role comes from its values, a row's from its numbers, and the user has the last word on both."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+
+import bodiag
+from bodiag import InputError
+from bodiag.cli import main
+from bodiag.formats import Ambiguous, load_upload, preview, read_table
+from tests.formats import dressing
+from tests.formats.dressing import PARAMETERS, answered, search
+
+RNG = np.random.default_rng(0)
+CLEAN = search(RNG)
+
+
+def csv(frame):
+    return frame.to_csv(index=False).encode()
+
+
+def read(frame, **settings):
+    return load_upload({"log.csv": csv(frame)}, **settings)
+
+
+def outcome(run):
+    found = bodiag.diagnose(run).to_dict()
+    return found["trials"], found["best"], found["parameters"], found["converges"]["answer"], found["correct"]["answer"]
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_dressing_never_changes_the_outcome_in_silence(seed):
+    rng = np.random.default_rng(seed)
+    frame = search(rng, converging=seed % 2)
+    clean = outcome(read(frame))
+    for _ in range(5):
+        assert outcome(answered(dressing.dressed(frame, rng))[0]) == clean
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_clean_searches_open_with_no_question_on_either_side_of_the_loss(seed):
+    frame = search(np.random.default_rng(seed), 25 + 15 * seed, converging=True)
+    for names in (list(frame), ["trial", "loss", *PARAMETERS], [*PARAMETERS, "loss"]):
+        assert read(frame[names]).parameters == PARAMETERS
+
+
+@pytest.mark.parametrize("kind", dressing.EVIDENT)
+def test_the_guess_leaves_out_a_column_that_its_values_give_away(kind):
+    frame = CLEAN.copy()
+    frame.insert(2, "Spalte", dressing.EVIDENT[kind](CLEAN, np.random.default_rng(1)))
+    run, asked = answered(csv(frame))
+    assert run.parameters == (asked["parameters"].suggested if asked else PARAMETERS) == PARAMETERS
+
+
+def test_a_question_gives_its_reason_and_a_flag_to_paste():
+    frame = CLEAN.assign(Uhr=RNG.random(60).cumsum()).rename(columns={"rate": "step size"})
+    with pytest.raises(Ambiguous, match=r"Uhr rises with the row.*Likely: --parameters 'step size,depth,solver'$"):
+        read(frame)
+
+
+@pytest.mark.parametrize("name", ["cost", "reward_shaping", "precision"])
+def test_a_setting_named_like_a_result_is_not_the_objective(name):
+    frame = CLEAN.rename(columns={"rate": name, "loss": "Güte"})
+    run, asked = answered(csv(frame), objective="Güte", direction="minimize", parameters=[name, "depth", "solver"])
+    assert (asked["objective"].suggested, run.parameters) == (["Güte"], [name, "depth", "solver"])
+
+
+@pytest.mark.parametrize("other", ["cv", "val_loss", "Validierung"])
+def test_a_test_score_is_not_the_objective_beside_a_validation_score(other):
+    frame = CLEAN.rename(columns={"loss": other}).assign(test_loss=CLEAN.loss + RNG.normal(0, 0.01, 60))
+    with pytest.raises(Ambiguous) as asked:
+        read(frame)
+    assert (asked.value.setting, asked.value.suggested) == ("objective", [other])
+
+
+def test_a_budget_is_one_if_configurations_return_at_a_higher():
+    rungs = pd.concat([CLEAN.nsmallest(n, "loss").assign(budget=b) for n, b in ((60, 1), (20, 3), (6, 9))])
+    rungs = rungs.drop(columns="trial").sort_index(kind="stable")[[*PARAMETERS, "budget", "loss"]]
+    assert set(read(rungs).budgets) == {1, 3, 9}
+    run, asked = answered(csv(rungs.rename(columns={"budget": "Runden"})))
+    assert (asked["parameters"].suggested, set(run.budgets)) == (PARAMETERS, {1, 3, 9})
+    tuned = read(CLEAN.rename(columns={"depth": "budget"}), roles={"budget": "parameter"})
+    assert (tuned.parameters, tuned.budgets) == (["rate", "budget", "solver"], None)
+
+
+def test_a_last_trial_that_failed_or_ties_is_no_summary():
+    grid = pd.DataFrame([{"a": a, "b": b, "loss": min(a * b, 12) / 10} for a in range(1, 5) for b in range(1, 6)])
+    failed = pd.concat([CLEAN, pd.DataFrame({"trial": [60]})])
+    for frame in (grid, grid.assign(loss=grid.loss.mask(grid.index == 19)), failed):
+        assert len(read(frame)) == len(frame)
+
+
+def several(key, values, change):
+    rows = CLEAN.loc[CLEAN.index.repeat(len(values))].reset_index(drop=True)
+    rows.insert(4, key, np.tile(values, 60))
+    return rows.assign(loss=rows.loss + np.resize(change, len(rows)))
+
+
+@pytest.mark.parametrize("key", ["epoch", "Epoche"])
+@pytest.mark.parametrize("number", ["trial", "Versuch", None])
+def test_a_row_per_epoch_becomes_curves(key, number):
+    frame = several(key, [1, 2, 3], [0.5, 0.25, 0])
+    run, _ = answered(csv(frame.rename(columns={"trial": number}) if number else frame.drop(columns="trial")))
+    assert (run.parameters, run.values.tolist()) == (PARAMETERS, pytest.approx(CLEAN.loss.tolist()))
+    assert run.curve(7) == pytest.approx({1: CLEAN.loss[7] + 0.5, 2: CLEAN.loss[7] + 0.25, 3: CLEAN.loss[7]})
+
+
+@pytest.mark.parametrize("dropped", [[], ["trial"], ["pli"], ["trial", "pli"]])
+def test_a_row_per_fold_or_repeat_becomes_a_mean(dropped):
+    frame = several("pli", [0, 1, 2], [0.02, -0.05, 0.03]).drop(columns=dropped)
+    run, _ = answered(csv(frame))
+    assert (run.parameters, run.values.tolist()) == (PARAMETERS, pytest.approx(CLEAN.loss.tolist()))
+    assert run.metrics["fold1"] == pytest.approx(CLEAN.loss - 0.05)
+
+
+def test_a_trial_that_lacks_folds_cannot_win_on_the_easy_one():
+    frame = several("fold", [0, 1, 2], [-1, 0.5, 0.5]).drop(index=[178, 179])
+    run = read(frame)
+    assert (run.states[-1], bodiag.diagnose(run).best.value) == ("pruned", pytest.approx(CLEAN.loss[:59].min()))
+
+
+@pytest.mark.parametrize(("key", "labels"), [("metric", ["rmse", "r2"]), ("Maß", ["Fehler", "Güte"])])
+def test_a_row_per_metric_becomes_columns(key, labels):
+    frame = several(key, labels, [0, 5]).rename(columns={"loss": "value"})
+    run, _ = answered(csv(frame), objective=labels[0], direction="minimize")
+    assert (run.parameters, run.values.tolist()) == (PARAMETERS, CLEAN.loss.tolist())
+    assert run.metrics[labels[1]] == pytest.approx(CLEAN.loss + 5)
+
+
+def test_rows_for_training_and_validation_are_not_averaged():
+    run, asked = answered(csv(several("split", ["train", "val"], [-1, 0])), objective="val loss")
+    assert (asked["objective"].suggested, run.values.tolist()) == (["val loss"], CLEAN.loss.tolist())
+
+
+@pytest.mark.parametrize(("key", "number"), [("seed", "trial"), ("Lauf", "Nr"), ("seed", None)])
+def test_several_searches_in_one_file_are_studies(key, number):
+    frame = pd.concat([search(np.random.default_rng(seed)).assign(**{key: seed}) for seed in (0, 1, 2)])
+    frame = frame.rename(columns={"trial": number}) if number else frame.drop(columns="trial")
+    run, asked = answered(csv(frame), study="0")
+    assert (asked["study"].candidates[2], run.values.tolist()) == (f"{key}=2", CLEAN.loss.tolist())
+    assert len(read(frame, roles={key: "ignored"}, parameters=PARAMETERS)) == 180
+
+
+def test_generations_are_noted_and_give_the_order():
+    run = read(CLEAN.drop(columns="trial").assign(gen=CLEAN.trial // 6)[::-1])
+    assert (run.values.tolist(), run.notes["iteration"].tolist()) == (CLEAN.loss.tolist(), (CLEAN.trial // 6).tolist())
+
+
+def test_rows_that_were_sorted_and_then_added_to_have_no_order():
+    frame = pd.concat([CLEAN[:40].sort_values("loss"), CLEAN[40:]])
+    assert read(frame.drop(columns="trial")).order == "unknown"
+    assert read(frame).values.tolist() == CLEAN.loss.tolist()
+
+
+@pytest.mark.parametrize("header", ["trial", "name", "Versuch"])
+def test_trials_keep_their_names(header):
+    frame = CLEAN.assign(trial=[f"exp-{n + 50}" for n in range(60)]).rename(columns={"trial": header})
+    run = read(frame.sort_values("loss"))
+    assert (run.names[6], run.numbers[6], run.values.tolist()) == ("exp-56", 56, CLEAN.loss.tolist())
+    assert bodiag.load(run.to_frame(details=True)).names == run.names
+
+
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        (["0.5", "(0.2)", "0.25-", "NA"], [0.5, -0.2, -0.25, np.nan]),
+        (["$1,200.50", "-$3", "($4.00)", "NULL"], [1200.5, -3, -4, np.nan]),
+        (["2,840", "914", "1,152", "?"], [2840, 914, 1152, np.nan]),
+        (["0.5", "25%", "0.75", "0"], [0.5, 0.25, 0.75, 0]),
+    ],
+)
+def test_spellings_of_numbers(cells, values):
+    run = read(CLEAN[:4].assign(train_loss=cells), objective="loss")
+    assert run.metrics["train_loss"].tolist() == pytest.approx(values, nan_ok=True)
+
+
+@pytest.mark.parametrize("name", ["loss", "rate"])
+def test_one_cell_without_its_percent_sign_is_refused_by_row(name):
+    with pytest.raises(InputError, match=f"row 3, {name} is '14'"):
+        read(CLEAN[:4].assign(**{name: ["12%", "13.5%", "14", "11%"]}))
+
+
+@pytest.mark.parametrize(
+    ("encoding", "word"),
+    [("utf-16", "größe"), ("cp1252", "größe"), ("cp1252", "durée"), ("cp1251", "глубина"), ("cp932", "木の深さ")],
+)
+def test_other_encodings(encoding, word):
+    text = CLEAN.rename(columns={"depth": word}).to_csv(index=False)
+    assert load_upload({"log.csv": text.encode(encoding)}).parameters == ["rate", word, "solver"]
+
+
+def test_parquet_keeps_the_order_that_its_index_remembers(tmp_path):
+    CLEAN.drop(columns="trial").sort_values("loss").to_parquet(path := tmp_path / "log")
+    assert bodiag.load(path).values.tolist() == CLEAN.loss.tolist()
+    assert len(read_table(path)) == 60
+    with pytest.raises(InputError, match="Parquet file that is damaged"):
+        load_upload({"log.parquet": path.read_bytes()[:-20]})
+
+
+@pytest.mark.parametrize(
+    "document",
+    [
+        {"name": "app", "version": "1.0", "scripts": {"test": "jest"}},
+        {"model": {"depth": 3, "width": 8}, "train": {"lr": 0.1, "epochs": 5}},
+        {"best_loss": 0.1, "points": [[n, n] for n in range(14)], "seed": 3},
+        [{"name": "a", "url": "b"}, {"name": "c", "url": "d"}],
+    ],
+)
+def test_an_unknown_json_document_is_refused_as_such(document):
+    with pytest.raises(InputError, match="no format that bodiag knows"):
+        load_upload({"a.json": json.dumps(document).encode()})
+
+
+def test_any_role_can_be_given_in_the_library_and_the_command(tmp_path):
+    frame = CLEAN.assign(a=RNG.random(60), b=[1, 3] * 30, c=CLEAN.depth - 2000, d=RNG.random(60))
+    roles = {"A": "maximize", "loss": "minimize", "b": "budget", "c": "constraint", "d": "seconds", "solver": "ignored"}
+    run = read(frame, roles=roles)
+    assert (run.objectives, run.other_objectives, run.parameters) == (["loss", "a"], {"a": "maximize"}, PARAMETERS[:2])
+    assert (run.budgets[1], run.feasible.tolist(), run.metrics["seconds"][0]) == (
+        3,
+        (frame.c <= 0).tolist(),
+        frame.d[0],
+    )
+    frame.to_csv(path := tmp_path / "log.csv", index=False)
+    done = CliRunner().invoke(main, ["diagnose", str(path), "--json", *(f"--role={n}={r}" for n, r in roles.items())])
+    assert json.loads(done.stdout)["parameters"] == PARAMETERS[:2]
+    for wrong, message in (({"rate": "metrik"}, "Did you mean 'metric'"), ({"rat": "metric"}, "no column 'rat'")):
+        with pytest.raises(InputError, match=message):
+            read(frame, roles=wrong)
+
+
+def test_a_saved_runs_columns_can_change_roles_too():
+    run = read(CLEAN.assign(val_acc=1 - CLEAN.loss), objective="loss")
+    other = bodiag.load(run, roles={"val_acc": "objective", "depth": "metric"})
+    assert (other.objectives, other.direction, other.parameters) == (["val_acc"], "maximize", ["rate", "solver"])
+    assert set(other.metrics) == {"loss", "depth"}
+
+
+def test_one_of_several_objectives_is_never_taken_for_the_only_one():
+    frame = search(RNG, converging=True).rename(columns={"trial": "number", "loss": "values_0"})
+    frame = frame.rename(columns={name: f"params_{name}" for name in PARAMETERS}).assign(values_1=RNG.random(60))
+    alone = read(frame, objective="values_0", direction="maximize")
+    assert (alone.several_objectives, bodiag.diagnose(alone).correct.answer) == (True, "undecided")
+    both = read(frame, roles={"values_0": "minimize", "values_1": "maximize"})
+    assert (both.objectives, both.other_objectives) == (["values_0", "values_1"], {"values_1": "maximize"})
+
+
+def test_a_preview_lists_the_columns_even_if_the_file_cannot_be_read():
+    run, error, _, columns = preview({"log.csv": csv(CLEAN.assign(loss=[*CLEAN.loss[:59], ">500"]))})
+    assert (run, "row 60, loss is '>500'" in str(error)) == (None, True)
+    assert [column.role for column in columns] == ["number", *["parameter"] * 3, "objective"]
+    assert columns[0].examples == "0, 1, 2"
