@@ -168,7 +168,7 @@ class _Scale:
         before = [name for name in parameters if self.place[name] < at]
         after = [name for name in self.open if self.place[name] > at]
         for name in after if before else ():
-            column = self.table[name]
+            column = self._some(name)
             varies = evidence.levels(column.data) > 1
             setting = varies and (column.labels is not None or evidence.looks_set(column))
             if self._tracking(name) > _COPIES:
