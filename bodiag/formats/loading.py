@@ -22,7 +22,7 @@ from bodiag.formats.settings import Ambiguous, Settings
 from bodiag.formats.source import Found
 from bodiag.formats.tables.columns import check_scale
 from bodiag.formats.tables.sheets import is_workbook, text_table
-from bodiag.run import Run
+from bodiag.run import Direction, Run
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -72,12 +72,14 @@ class Preview(NamedTuple):
         error: The question that is open, or why it cannot be read.
         choices: As `choices` gives them.
         columns: Each column's role and a few values. While a question is open, the roles are the best guess.
+        direction: The objective's direction, if the reading got that far.
     """
 
     run: Run | None
     error: InputError | None
     choices: dict[str, list[str]]
     columns: list[ColumnRole]
+    direction: Direction | None
 
 
 def preview(source: Any, **settings: Any) -> Preview:
@@ -93,7 +95,7 @@ def preview(source: Any, **settings: Any) -> Preview:
             with suppress(InputError):
                 given.source.result(error.suggested[0])  # the other columns' roles follow from the objective
         columns = given.source.columns() if given.source else []
-    return Preview(run, error, given.offered, columns)
+    return Preview(run, error, given.offered, columns, given.settled)
 
 
 def choices(source: Any, **settings: Any) -> dict[str, list[str]]:

@@ -34,7 +34,7 @@ _SETTINGS = _set(
     " threshold tol tolerance margin penalty size split fraction frac ratio batch freq frequency interval every steps"
     " folds clip lr decay init patience smoothing complexity stop take mixed"
 )
-_TWOFOLD = _set("cost precision recall target sensitivity reward profit ce")  # as often the names of settings
+_TWOFOLD = _set("cost precision recall target sensitivity reward profit ce metric")  # as often the names of settings
 _SAME = {"acc": "accuracy", "ppl": "perplexity", "f1score": "f1", "rsq": "r2", "rsquared": "r2", "nll": "logloss"}
 _SAME |= dict.fromkeys(("auroc", "rocauc", "aucroc"), "auc") | {"crossentropy": "logloss"}
 _UNITS = _set("ms sec secs seconds mins minutes hours hrs kb mb gb mib gib bytes flops gflops")

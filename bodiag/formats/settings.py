@@ -56,6 +56,7 @@ class Settings:
         offered: The candidates for each setting that `apply` reached.
         reading: Sentences on which study was read.
         source: The source, as far as `apply` got with it.
+        settled: The direction, once `apply` has found it.
     """
 
     direction: str | None = None
@@ -64,6 +65,7 @@ class Settings:
     study: str | None = None
     roles: Mapping[str, str] | None = None
     source: Source | None = field(default=None, init=False)
+    settled: Direction | None = field(default=None, init=False)
     offered: dict[str, list[str]] = field(default_factory=dict, init=False)
     reading: list[str] = field(default_factory=list, init=False)
 
@@ -78,6 +80,7 @@ class Settings:
         source = self.source = self._study(found)
         objective = self._objective(source.objectives())
         direction, why = self._direction(source, objective)
+        self.settled = direction
         run = source.to_run(objective, self._parameters(source.parameters(objective)), direction)
         run = dataclasses.replace(run if self.objective is None else run.select(objective), direction=direction)
 
@@ -160,7 +163,7 @@ class Settings:
             wanted = [*self.parameters, *(name for name, role in (self.roles or {}).items() if role == "parameter")]
             return list(dict.fromkeys(_find("parameters", name, names, candidates) for name in wanted))
         if not candidates.likely or not candidates.sure:
-            question = f"It does not say which columns are parameters{candidates.why and ': '}{candidates.why}."
+            question = f"It does not say which columns are parameters{candidates.why and f' ({candidates.why})'}."
             raise Ambiguous("parameters", question, names, candidates.likely)
         return list(candidates.likely)
 

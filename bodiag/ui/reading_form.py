@@ -24,6 +24,7 @@ def ask(source: SavedRun, loaded: LoadedRun, key: str) -> None:
     if isinstance(error, Ambiguous):
         show.title(source.label, "The file does not settle everything, and a wrong guess would give a wrong verdict.")
         show.note(error.question, "warn", "One question before the verdict")
+        show.caption("Each column is filled in with its likeliest role. Change what is wrong or missing, and apply.")
     else:
         show.title(source.label, "It cannot be read as it stands.")
         show.note(str(error), "bad")
@@ -41,7 +42,7 @@ def draw(source: SavedRun, loaded: LoadedRun, key: str) -> None:
     columns = _listed(loaded.columns, key)
     goals = [column.name for column in loaded.columns if column.role == "objective"]
     now = {"study": settings.get("study"), "objective": settings.get("objective")}
-    now["direction"] = run.direction if run else settings.get("direction")
+    now["direction"] = loaded.direction or settings.get("direction")
     picked = dict(now)
     with st.form(key, border=False):
         if len(studies := loaded.choices.get("study", [])) > 1:
@@ -104,7 +105,7 @@ def _described(role: Role) -> str:
 def _as_code(name: str) -> str:
     """A label is Markdown, except inside a fence that is longer than any in the `name`."""
     fence = "`" * (max(map(len, re.findall("`+", name)), default=0) + 1)
-    return f"{fence} {' '.join(name.split())[:80]} {fence}"
+    return f"**{fence} {' '.join(name.split())[:80]} {fence}**"
 
 
 def _answered(

@@ -29,22 +29,24 @@ class LoadedRun(NamedTuple):
         error: The question that is open, or why it cannot be read.
         choices: For each setting of `bodiag.load`, what else it could be.
         columns: How each column was read.
+        direction: The objective's direction, if the reading got that far.
     """
 
     diagnosis: Diagnosis | None
     error: InputError | None
     choices: dict[str, list[str]]
     columns: list[ColumnRole]
+    direction: str | None
 
 
 def _read(source: Any, settings: tuple[tuple[str, Any], ...]) -> LoadedRun:
     given = dict(settings)
     known = {name: given.pop(name, None) for name in ("optimum", "best_known")}
-    run, error, choices, columns = preview(source, **given | {"roles": dict(given.get("roles", ())) or None})
+    run, error, choices, columns, direction = preview(source, **given | {"roles": dict(given.get("roles", ())) or None})
     try:
-        return LoadedRun(None if run is None else diagnose(run, **known), error, choices, columns)
+        return LoadedRun(None if run is None else diagnose(run, **known), error, choices, columns, direction)
     except InputError as failure:
-        return LoadedRun(None, failure, choices, columns)
+        return LoadedRun(None, failure, choices, columns, direction)
 
 
 @lru_cache(12)

@@ -249,7 +249,7 @@ def test_one_of_several_objectives_is_never_taken_for_the_only_one():
 
 
 def test_a_preview_lists_the_columns_even_if_the_file_cannot_be_read():
-    run, error, _, columns = preview({"log.csv": csv(CLEAN.assign(loss=[*CLEAN.loss[:59], ">500"]))})
+    run, error, _, columns, _ = preview({"log.csv": csv(CLEAN.assign(loss=[*CLEAN.loss[:59], ">500"]))})
     assert (run, "row 60, loss is '>500'" in str(error)) == (None, True)
     assert [column.role for column in columns] == ["number", *["parameter"] * 3, "objective"]
     assert columns[0].examples == "0, 1, 2"

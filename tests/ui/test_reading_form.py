@@ -19,7 +19,10 @@ def role_of(page, name):
 
 
 def give(page, name, role):
-    role_of(page, name).get_by_role("combobox").fill(role)
+    (menu := role_of(page, name).get_by_role("combobox")).scroll_into_view_if_needed()
+    settle(page)  # a scroll closes the menu
+    menu.click()
+    menu.fill(role)
     page.get_by_role("option", name=role).first.click()
 
 

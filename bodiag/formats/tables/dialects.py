@@ -63,7 +63,7 @@ class Dialect:
     curve: str = ""  # an intermediate value, with its step in the group
     enqueued: str = ""  # filled where a person picked the trial
     grid: str = ""  # filled where the trial is a point of a grid
-    seconds: str = r"seconds|(wall_?|run_?|train(ing)?_|fit_|eval_|elapsed_)?time(_s)?|duration(_s)?|elapsed"
+    seconds: str = r"seconds|(wall_?|run_?|train(ing)?_|fit_|eval_|elapsed_)?time(_s)?|(duration|elapsed)(_s)?"
     study: str = r"study(_name)?"
     ignore: str = _BOOKKEEPING
 

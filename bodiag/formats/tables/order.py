@@ -55,7 +55,7 @@ def sequence_of(table: Table, dialect: Dialect, roles: Roles) -> Sequence:
                 times = times - np.nan_to_num(columns.numbers(table[seconds], strict=False))
             return Sequence(_by(times), numbers, f"Trials are in the order in which they ran, going by {name}.")
     if counter := _counter(table, dialect, roles):
-        listed = np.argsort(table[counter].data, kind="stable")
+        listed = _by(table[counter].data)
     for name in having(roles, "name") if numbers is None and not counter else ():
         with_digits = table[name].labels and not dialect.tool and not np.isnan(table[name].data).any()
         if (

@@ -90,8 +90,9 @@ def likeliest_objective(table: Table, roles: Roles) -> tuple[str | None, bool]:
         return evidence.likeness(some[name], others) if some[name].labels is None else 0.0
 
     if not named:
-        return max([*varied[-1:], *varied[:1]], key=predicted, default=None), False
-    best = min(named, key=names.remoteness)
+        ends = [*varied[-1:], *varied[:1]]
+        return next(filter(names.is_neutral, varied), None) or max(ends, key=predicted, default=None), False
+    best = min(named, key=lambda name: (not names.is_plain_measure(name), names.remoteness(name)))
     if len(named) > 1:
         return best, False
     rivals = [name for name in varied if name != best]
@@ -138,11 +139,14 @@ def _counter(table: Table, dialect: Dialect, free: list[str]) -> str | None:
     for name in matching(dialect.counter, free):
         if is_index(table[name]) and table.rows > 0.7 * np.ptp(table[name].data):
             return name
+    if table.rows < 5 and free[:1] == table.names[:1] and np.array_equal(table[free[0]].data, range(table.rows)):
+        return free[0] if table[free[0]].labels is None and len(table.names) > 2 else None
     for name in not_bookkeeping(dialect, free) if table.rows >= 5 and len(table.names) > 2 else ():
-        if table.is_numeric(name) and not names.is_result(name) and is_index(table[name]):
-            slack = 0.1 * table.rows if name == table.names[0] and table.rows >= 20 else 0  # deleted rows
-            if table[name].data.min() in (0, 1) and np.ptp(table[name].data) < table.rows + slack:
-                return name
+        numbers = columns.whole_numbers(table[name]) if table.is_numeric(name) and not names.is_result(name) else None
+        slack = table.rows // 10 if name == table.names[0] and table.rows >= 20 else 0  # rows deleted or mistyped
+        spans = numbers is not None and numbers.min() in (0, 1) and abs(np.ptp(numbers) + 1 - table.rows) <= slack
+        if spans and evidence.levels(table[name].data) >= table.rows - slack:
+            return name
     return None
 
 

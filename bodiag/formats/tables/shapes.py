@@ -77,7 +77,7 @@ def widened(table: Table, measure: str) -> Table | None:
     keys = [name for name in keys if levels(table[name].data) < table.rows and not is_fixed_in(codes, table[name].data)]
     groups = groups_of([table[name].data for name in keys]) if keys else np.zeros_like(codes)
     groups = groups_of([groups, places_in(groups_of([groups, codes]))])
-    if len(labels := which.labels or ()) > 1 and groups.max() + 1 > table.rows / 1.5:
+    if len(labels := which.labels or ()) > 1 and not 1 < groups.max() + 1 <= table.rows / 1.5:
         return None
     limits.check_shape(int(groups.max()) + 1, len(labels))
     rows, wide = _lasts(groups), {}

@@ -225,7 +225,8 @@ class _Scale:
 
 
 def _is_prose(column: Column) -> bool:
-    """Whether most values are several words long, and seldom repeat or seldom are there."""
+    """Whether most values are sentences, or a few words that seldom repeat or seldom are there."""
     labels, filled = column.labels or (), int((~np.isnan(column.data)).sum())
-    wordy = sum(isinstance(label, str) and " " in label and not set(label) & set("([{=") for label in labels[:100])
-    return 2 * wordy > len(labels[:100]) and (2 * len(labels) > filled or 4 * filled < len(column.data))
+    lengths = [len(label.split()) for label in labels[:100] if isinstance(label, str) and not set(label) & set("([{=,")]
+    seldom = 2 * len(labels) > filled or 4 * filled < len(column.data)
+    return 2 * sum(length > (1 if seldom else 4) for length in lengths) > len(labels[:100])
