@@ -58,13 +58,12 @@ def _luck(diagnosis: Diagnosis) -> Card | None:
         return None
     question, sign = f"Is the best {diagnosis.run.objective} lucky?", diagnosis.run.sign
     source = {"model": "a model of the run", "ties": "exact ties"}.get(noise.source, f"its {noise.source}")
+    if noise.sd <= 0.005 * analysis.gap and noise.source == "model":  # with few trials, a model can explain noise away
+        seen = f"A model of {len(analysis.fitted_rows)} trials sees little noise"
+        return question, "No sign of it", f"{seen}. To be sure, run trial {best.trial} again.", "plain"
     if noise.sd <= 0.005 * analysis.gap:
-        return (
-            question,
-            "No",
-            f"Going by {source}, results at one configuration {'hardly' if noise.sd else 'never'} vary.",
-            "plain",
-        )
+        varies = f"results at one configuration {'hardly' if noise.sd else 'never'} vary"
+        return question, "No", f"Going by {source}, {varies}.", "plain"
     reason = (
         f"Run again, expect about {analysis.show(sign * noise.expected)}, against the {analysis.show(analysis.lowest)} "
         f"recorded. The noise is about {text.number(noise.sd, 2)}, going by {source}."

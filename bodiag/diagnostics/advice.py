@@ -42,10 +42,10 @@ def advise(
     action, reason = _by_front(front) if front else _by_forecast(analysis, correct, findings, forecast)
     if converges.answer == "no" and "iteration" not in analysis.run.notes and not analysis.encoded.warmup.all():
         share = 1 - 0.05 ** (1 / len(analysis.encoded.proposals))
-        reason += (
-            f" As a random search, it has reached the best {text.number(100 * share, 2)}% of its space with 95% "
-            "certainty. If it was meant to learn, check that it is told its results."
-        )
+        best = f"the best {text.number(100 * share, 2)}% of its space"
+        reason += f" As a random search, it has reached {best} with 95% certainty."
+        if analysis.order == "search" and analysis.run.generator != "random":
+            reason += " If it was meant to learn, check that it is told its results."
     return Advice(action, reason, since)
 
 

@@ -44,7 +44,8 @@ def _power(branch: BranchTrials, analysis: Analysis) -> float:
 def _chance(branch: BranchTrials, analysis: Analysis) -> float:
     """The geometric mean of two estimates: one from the losses alone, one from where they were measured."""
     if not len(branch.losses):
-        return float(branch.rows.sum() < 10)  # one that fails or is cut off again and again is ruled out
+        behind = (analysis.run.states[branch.rows] == "pruned").all()  # they were losing when they were stopped
+        return (0.7 if behind else 1.0) * float(branch.rows.sum() < 10)  # failing again and again rules a branch out
     if not branch.parameters or not analysis.gap:
         return 0.0
     missed = _chance_missed(branch, analysis)

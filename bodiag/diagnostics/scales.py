@@ -73,7 +73,9 @@ class LossScales:
         every, drawn = np.sort(losses[~np.isnan(losses)]), losses[unguided & ~np.isnan(losses)]
         drawn = np.sort(drawn) if len(drawn) >= 5 else every
         jumps = np.diff(every) / thresholds.PENALTY_JUMP > (every - every[0])[:-1]
-        jumps &= (every[:-1] > every[0]) & (every[:-1] >= drawn[min(2, len(drawn) - 1)])
+        # Below a penalty lies a range of ordinary results, not a few good ones that happen to be close together.
+        ordinary = np.cumsum(np.diff(every, prepend=-np.inf) > 0)[:-1] >= 5
+        jumps &= ordinary & (every[:-1] >= drawn[min(max(2, len(drawn) // 5), len(drawn) - 1)])
         return quantile(drawn[drawn <= every[jumps.argmax()]] if jumps.any() else drawn)
 
     @cached_property

@@ -306,3 +306,9 @@ def test_a_rare_value_of_another_choice_is_not_taken_for_a_parent():
     ]
     run = run_of([*configs, {"act": "c", "model": "z", "z": 0.5}], lambda config: 1.0)
     assert {run.parameters[parent] for parent in diagnose(run).encoded.parents.values()} == {"model"}
+
+
+def test_a_few_good_trials_that_nearly_tie_do_not_turn_the_rest_into_penalties():
+    values = [0.028, 0.02801, 0.02803, *np.linspace(0.1, 0.9, 37)]
+    run = run_of(uniform(40), values=np.random.default_rng(0).permutation(values))
+    assert diagnose(run).analysis.gap == pytest.approx(np.median(values) - 0.028, abs=0.03)
