@@ -9,7 +9,7 @@ from bodiag.diagnostics import Diagnosis
 from bodiag.diagnostics.best import comparable_losses
 from bodiag.plots.groups import TrialGroup, groups, split_parameter
 from bodiag.plots.history import trial_axis
-from bodiag.plots.theme import Chart, fade, figure, label
+from bodiag.plots.theme import Chart, fade, figure, label, labels
 
 
 @dataclass(frozen=True)
@@ -92,7 +92,7 @@ def plot_early_late(diagnosis: Diagnosis, name: str | None) -> Chart:
         words = [f"{part.lower()} {share:.0%}" for share in shares]
         chart.add_trace(bar.update(name=part, text=words, textposition="outside", cliponaxis=False, hoverinfo="skip"))
     chart.update_yaxes(
-        tickvals=places, ticktext=[label(s.name, 28) for s in found], autorange="reversed", showgrid=False
+        tickvals=places, ticktext=labels((s.name for s in found), 28), autorange="reversed", showgrid=False
     )
     chart.update_xaxes(range=[0, 1.2], tickvals=[0, 0.25, 0.5, 0.75, 1], tickformat=".0%")
     chart.update_layout(showlegend=False)

@@ -10,7 +10,21 @@ import plotly.graph_objects as go
 from bodiag import text
 from bodiag.experiments.comparison.results import Comparison, ProblemResult, RunResult
 from bodiag.plots.axes import LossAxis
-from bodiag.plots.theme import BAD, GOOD, MODEL, NEUTRAL, PALETTE, TARGET, WARN, Chart, colours, fade, figure, label
+from bodiag.plots.theme import (
+    BAD,
+    GOOD,
+    MODEL,
+    NEUTRAL,
+    PALETTE,
+    TARGET,
+    WARN,
+    Chart,
+    colours,
+    fade,
+    figure,
+    label,
+    labels,
+)
 from bodiag.space import Array
 from bodiag.stats import ALIKE_WITHIN
 
@@ -38,13 +52,17 @@ def _key(name: str, comparison: Comparison, part: ProblemResult) -> str:
     return f"{name}-{[each.problem for each in comparison.problems].index(part.problem)}"
 
 
+def _short(comparison: Comparison, most: int) -> dict[str, str]:
+    return dict(zip(comparison.ranking, labels(comparison.ranking, most), strict=True))
+
+
 def _floats(values: Sequence[Any]) -> Array:
     return np.array(values, dtype=float)
 
 
 def rows_layout(chart: go.Figure, names: Sequence[str]) -> None:
     """Give `names` to the rows 0, 1, 2, ... of `chart`, from the top down."""
-    ticks = {"tickvals": list(range(len(names))), "ticktext": [label(name, 34) for name in names]}
+    ticks = {"tickvals": list(range(len(names))), "ticktext": labels(names, 34)}
     chart.update_yaxes(**ticks, range=[len(names) - 0.5, -0.5], showgrid=False, fixedrange=True)
 
 
@@ -65,7 +83,7 @@ def plot_regret(comparison: Comparison, part: ProblemResult) -> Chart:
     axis = _regret_axis(part)
     chart = figure("Trials", f"Regret: distance from the {part.reference}", height=360, hovermode="x unified")
     for result in map(part.generator, comparison.ranking):
-        curve, tint, name = result.curve, colour.get(result.label, NEUTRAL), label(result.label)
+        curve, tint, name = result.curve, colour.get(result.label, NEUTRAL), _short(comparison, 48)[result.label]
         floor = axis.at(-0.1) if axis.log else -np.inf
         low, median, high = (np.maximum(_floats(line), floor) for line in (curve.low, curve.median, curve.high))
         common = {"x": curve.trials, "mode": "lines", "legendgroup": result.label, "line_shape": "hv"}
@@ -132,7 +150,7 @@ def plot_endings(comparison: Comparison, part: ProblemResult) -> Chart:
 
 def _described(seed: RunResult) -> str:
     best = "no result" if seed.best is None else text.number(seed.best)
-    return f"{label(seed.short_name)}: <b>{best}</b><br>converges: {seed.converges}; correct: {seed.correct}"
+    return f"{label(seed.short_name, 100)}: <b>{best}</b><br>converges: {seed.converges}; correct: {seed.correct}"
 
 
 def plot_verdicts(comparison: Comparison, part: ProblemResult) -> Chart:
@@ -178,7 +196,8 @@ def plot_improvement(comparison: Comparison, part: ProblemResult) -> Chart:
     chart.add_vline(0.5, line={"color": NEUTRAL, "width": 1}, layer="below")
     chart.update_xaxes(range=[0, 1.02], tickformat=".0%")
     rows_layout(chart, [""] * len(pairs))
-    chart.update_yaxes(ticktext=[f"{label(pair.first, 26)} <i>over</i> {label(pair.second, 26)}" for pair in pairs])
+    short = _short(comparison, 26)
+    chart.update_yaxes(ticktext=[f"{short[pair.first]} <i>over</i> {short[pair.second]}" for pair in pairs])
     caption = (
         "How often a run of the first ends better than a run of the second, with its 95% interval. 50% is a draw, and "
         "alike needs the 90% interval inside the shading. Colours allow for the number of comparisons."

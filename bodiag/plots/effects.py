@@ -9,7 +9,7 @@ import plotly.graph_objects as go
 from bodiag.diagnostics.effects import Effects
 from bodiag.plots.axes import LossAxis, markers
 from bodiag.plots.scales import places, ticks
-from bodiag.plots.theme import BAD, GOOD, MODEL, NEUTRAL, TARGET, WARN, Chart, fade, figure, label, panels
+from bodiag.plots.theme import BAD, GOOD, MODEL, NEUTRAL, TARGET, WARN, Chart, fade, figure, label, labels, panels
 from bodiag.space import Array, Choice
 
 MOST_BARS = 20
@@ -29,7 +29,7 @@ def plot_importance(effects: Effects) -> Chart:
         if bars := {i: p.importance for i, p in enumerate(shown) if p.matters == answer}:
             words = {"texttemplate": "%{x:.0%}", "textposition": "outside", "cliponaxis": False, "hoverinfo": "skip"}
             chart.add_bar(x=[*bars.values()], y=[*bars], orientation="h", name=name, marker_color=colour, **words)
-    names = [label(p.name, 24) for p in shown]
+    names = labels((p.name for p in shown), 24)
     chart.update_yaxes(tickvals=list(range(len(shown))), ticktext=names, autorange="reversed", showgrid=False)
     chart.update_xaxes(tickformat=".0%", range=[0, 1.18 * (shown[0].importance or 1)])
     caption = f"Each parameter's share of the change in {effects.run.objective} across the whole space."
@@ -70,7 +70,7 @@ def plot_contour(effects: Effects, x: str, y: str, marked: Collection[int] = ())
     style: dict[str, Any] = {
         "colorscale": [[0, fade(MODEL, 0.85)], [0.3, fade(MODEL, 0.4)], [1, fade(MODEL, 0.03)]],
         "colorbar": {"thickness": 12, "title": {"text": label(run.objective), "side": "right"}, "outlinewidth": 0},
-        "hovertemplate": "%{z:.4~g}<extra></extra>",
+        "hovertemplate": "%{z:.6~g}<extra></extra>",
     }
     if run.sign < 0:
         style["colorscale"] = [[1 - place, colour] for place, colour in reversed(style["colorscale"])]

@@ -214,7 +214,7 @@ def _coverage(analysis: Analysis, diagnosis: Diagnosis) -> Drawn:
         hoverinfo="x",
     )
     figure.update_yaxes(
-        tickvals=list(range(len(values))), ticktext=[theme.label(value, 24) for value in values], autorange="reversed"
+        tickvals=list(range(len(values))), ticktext=theme.labels(map(text.value, values), 24), autorange="reversed"
     )
     caption = "A long bar is a branch with too few trials, for its number of parameters, to show how good it can be."
     return "Were the other branches tried enough?", figure, caption

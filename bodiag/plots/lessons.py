@@ -34,7 +34,7 @@ def plot_preview(preview: RunPreview, beside: Sequence[RunPreview], title: str, 
     kinds = sorted((name, colour[name], np.equal(preview.chosen, i)) for i, name in enumerate(preview.choices))
     for name, tint, rows in kinds or [(unit if preview.step == 1 else "Best of the iteration", MODEL, ~failed)]:
         marker = {"color": tint, "size": 8, "opacity": 0.85, "symbol": np.where(axis.pinned(losses[rows]), 5, 0)}
-        hover = {"customdata": losses[rows], "hovertemplate": f"{unit} %{{x}}: %{{customdata:.4~g}}"}
+        hover = {"customdata": losses[rows], "hovertemplate": f"{unit} %{{x}}: %{{customdata:.6~g}}"}
         chart.add_scatter(x=x[rows], y=axis.pin(losses[rows]), mode="markers", name=label(name), marker=marker, **hover)
     if failed.any():
         top, cross = np.full(failed.sum(), axis.at(1.07)), {"symbol": "x", "color": WARMUP, "size": 8}
@@ -71,12 +71,12 @@ def _plot_values(results: LessonResult, measure: Measure, settings: Sequence[Set
     for i, row in enumerate(values):
         chart.add_scatter(
             x=row, y=i + swarm_offsets(places[i]), mode="markers", marker={"color": MODEL, "size": 7, "opacity": 0.6},
-            customdata=results.seeds, hovertemplate="Seed %{customdata}: %{x:.4~g}<extra></extra>",
+            customdata=results.seeds, hovertemplate="Seed %{customdata}: %{x:.6~g}<extra></extra>",
         )  # fmt: skip
     means = {"symbol": "line-ns-open", "size": 24, "color": WARN, "line_width": 3}
     chart.add_scatter(
         x=values.mean(axis=1), y=list(range(len(values))), mode="markers", marker=means,
-        hovertemplate="Mean: %{x:.4~g}<extra></extra>",
+        hovertemplate="Mean: %{x:.6~g}<extra></extra>",
     )  # fmt: skip
     rows_layout(chart, [setting.label for setting in settings])
     return Chart(measure.name, f"{name}, seed by seed", chart, "Each dot is a seed, and the bar is their mean.")

@@ -72,7 +72,7 @@ def panels(titles: Sequence[str], columns: int, height: int = 240, **options: An
     total = rows * height + 98
     spacing = {"vertical_spacing": 75 / total, "horizontal_spacing": 0.06} | options
     chart = go.Figure(layout=_layout(total, top=58))
-    make_subplots(rows, columns, subplot_titles=[label(title) for title in titles], figure=chart, **spacing)
+    make_subplots(rows, columns, subplot_titles=labels(titles), figure=chart, **spacing)
     return chart.update_annotations(font_size=13)
 
 
@@ -90,6 +90,11 @@ def label(value: Any, most: int = 48) -> str:
     words = " ".join(text.value(value).split())
     escaped = html.escape(words if len(words) <= most else words[: most - 1] + "…", quote=False)
     return escaped.replace("%{", "%&#123;").replace("$", "&#36;")
+
+
+def labels(names: Iterable[str], most: int = 48) -> list[str]:
+    """The `label` of each of `names`, cut to about `most` characters in a way that keeps them apart."""
+    return [label(name, 4 * most) for name in text.abridged(names, most)]
 
 
 def wrapped(value: Any, width: int) -> str:

@@ -85,7 +85,7 @@ class GeneratorResult(Record):
         options: Its options.
         best: The median of its runs' best values.
         regret: The median of their regrets.
-        trials_to_match: The median of their trials until they matched the baseline.
+        trials_to_match: The trials until their median best so far reached the baseline's final one; None if never.
         converged: How many of them converge.
         correct: How many got each answer on converging correctly.
         wrong_branch: How many settled on a wrong top-level choice.

@@ -4,7 +4,7 @@ import hashlib
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from statistics import median_high, mode
+from statistics import mode
 
 import numpy as np
 
@@ -143,7 +143,7 @@ def _problem_result(part: ProblemRuns, baseline: str | None) -> ProblemResult:
         best_branch=text.value(config[branch]) if branch in config else None,
         generators=(),
     )
-    target = math.inf if baseline is None else median_high(curves[baseline][:, -1].tolist())
+    target = math.inf if baseline is None else _median(curves[baseline][:, -1])
     generators = (_generator_result(label, part, result, curves[label], target) for label in part.groups)
     return replace(result, generators=tuple(generators))
 
@@ -155,6 +155,7 @@ def _generator_result(
     regrets = losses - run.sign * (best.value if run.optimum is None else run.optimum)
     matched = (losses <= target) & math.isfinite(target)
     waits = np.where(matched.any(axis=1), matched.argmax(axis=1) + 1, np.inf)
+    crossed = np.flatnonzero((quantiles(losses, [0.5])[0] <= target) & math.isfinite(target))
     seeds = tuple(_run_result(*each, problem) for each in zip(group, regrets[:, -1], waits, strict=True))
     # Every early trial, when the curve is steep, and an even spread of the later ones.
     shown = np.union1d(*(spaced(1, part.trials, _CURVE_POINTS // 2).round() for spaced in (np.linspace, np.geomspace)))
@@ -165,7 +166,7 @@ def _generator_result(
         options=group[0].run.options,
         best=_finite(run.sign * _median(losses[:, -1])),
         regret=_finite(_median(regrets[:, -1])),
-        trials_to_match=_finite(_median(waits)),
+        trials_to_match=float(crossed[0] + 1) if len(crossed) else None,
         converged=sum(seed.converges == "yes" for seed in seeds),
         correct={a: sum(s.correct == a for s in seeds) for a in ("yes", "plausible", "doubtful", "no", "undecided")},
         wrong_branch=sum(seed.wrong_branch for seed in seeds),

@@ -1,6 +1,7 @@
 """A comparison in words that can be quoted."""
 
 from collections.abc import Sequence
+from statistics import fmean
 
 from bodiag import text
 from bodiag.experiments.comparison.labels import BASELINE
@@ -87,17 +88,14 @@ def _evidence(
     if len(parts) > 1:
         ahead = sum(between(part.pairs, one, other).seen_from(one)[0] > 0.5 for part in parts)
         return f"{sure}, and is ahead on {ahead} of {len(parts)} problems"
-    first, second = _apart(parts[0].generator(one).best, parts[0].generator(other).best)
-    return f"{sure}, with a median best {parts[0].objective} of {first} against {second}"
-
-
-def _apart(first: float | None, second: float | None) -> list[str]:
-    """Two numbers, with enough digits to tell them apart."""
-    for digits in range(3, 9):
-        shown = ["none" if value is None else text.number(value, digits) for value in (first, second)]
-        if shown[0] != shown[1] or first == second:
-            break
-    return shown
+    results = [parts[0].generator(label) for label in (one, other)]
+    first, second = text.apart(result.best for result in results)
+    if first != second:
+        return f"{sure}, with a median best {parts[0].objective} of {first} against {second}"
+    bests = [[seed.best for seed in result.seeds if seed.best is not None] for result in results]
+    means = text.apart(fmean(each) if each else None for each in bests)
+    rest = f", and a mean of {means[0]} against {means[1]}" if means[0] != means[1] else ""
+    return f"{sure}, with the same median best {parts[0].objective}, {first}{rest}"
 
 
 def summary(result: GeneratorResult, part: ProblemResult, baseline: str | None) -> str:

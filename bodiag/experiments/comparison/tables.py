@@ -27,6 +27,7 @@ def _duration(seconds: float) -> str:
 
 def generators_table(comparison: Comparison, part: ProblemResult) -> Cells:
     """A row for each generator of `comparison` on the problem `part`, the best first, without empty columns."""
+    medians = text.apart((part.generator(label).best for label in comparison.ranking), missing=_NONE)
 
     def cells(result: GeneratorResult) -> dict[str, str]:
         def share(count: int) -> str:
@@ -34,7 +35,7 @@ def generators_table(comparison: Comparison, part: ProblemResult) -> Cells:
 
         row = {
             "Generator": result.label,
-            f"Median best {part.objective}": _number(result.best),
+            f"Median best {part.objective}": medians[comparison.ranking.index(result.label)],
             "Median regret": _number(result.regret),
             "Converge": share(result.converged),
         }
