@@ -1,8 +1,11 @@
 """The one error that bad input raises, and the checks that many callers share."""
 
 import difflib
+import shlex
+import sys
 import traceback
 from collections.abc import Iterable
+from importlib.util import find_spec
 from numbers import Integral
 from pathlib import Path
 from typing import Any
@@ -28,6 +31,13 @@ def crashed(who: str, error: BaseException) -> InputError:
         f"{who} crashed at line {place.lineno} of {Path(place.filename).name}: {type(error).__name__}: {error}. "
         + " ".join(["`bodiag check` tests it case by case.", *getattr(error, "__notes__", ())])
     )
+
+
+def how_to_install(extra: str) -> str:
+    """A sentence with the command that adds this `extra` to the Python in use, which has no pip if uv made it."""
+    python = f'"{sys.executable}"' if sys.platform == "win32" else shlex.quote(sys.executable)
+    install = f"{python} -m pip install" if find_spec("pip") else f"uv pip install --python {python}"
+    return f'In bodiag\'s folder, run: {install} ".[{extra}]"'
 
 
 def whole_number(name: str, value: Any, least: int, most: int | None = None) -> int:

@@ -22,7 +22,7 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-from bodiag.errors import InputError, whole_number
+from bodiag.errors import InputError, how_to_install, whole_number
 from bodiag.processes import ONE_THREAD, Cancelled, pickled
 
 Poll = Callable[[], None]
@@ -184,7 +184,7 @@ def _cluster(address: str, works: bytes) -> Iterator[_Backend]:
         from distributed import Client, KilledWorker
         from distributed.comm import get_address_host_port
     except ImportError:
-        raise InputError("A scheduler needs Dask. In bodiag's folder, run: pip install '.[dask]'") from None
+        raise InputError(f"A scheduler needs Dask. {how_to_install('dask')}") from None
     try:
         get_address_host_port(address)  # a client given a malformed address hangs
         client = Client(address, timeout=10, set_as_default=False)

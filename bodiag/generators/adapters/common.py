@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import Any
 
-from bodiag.errors import InputError
+from bodiag.errors import InputError, how_to_install
 from bodiag.space import Choice, Int, Parameter
 
 
@@ -12,8 +12,7 @@ def require(module: str, extra: str) -> Any:
     try:
         return import_module(module)
     except ImportError as error:
-        remedy = f"In bodiag's folder, run: pip install '.[{extra}]'"
-        raise InputError(f"This generator needs {module} ({error}). {remedy}") from error
+        raise InputError(f"This generator needs {module} ({error}). {how_to_install(extra)}") from error
 
 
 def indexed(p: Parameter) -> bool:
