@@ -25,7 +25,8 @@ from tests import browsing
 DRAWN = ".js-plotly-plot .trace, .js-plotly-plot .gl-canvas-context"
 FINISHED = """words => document.body.textContent.includes(words)
     && document.querySelector('[data-test-script-state=notRunning]')"""
-PAGES = ("/", "/warmup", "/choices", "/transforms", "/inside", "/swarm", "/compare", "/check", "/lessons")
+PAGES = ["/", "/parameters", "/budgets", "/objectives", "/warmup", "/choices", "/compare", "/check", "/lessons"]
+PAGES += ["/inside", "/transforms", "/swarm"]
 QUIET: dict[str, Any] = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
 
 

@@ -1,34 +1,34 @@
-"""Twenty browser visitors take lessons at once, on loopback.
+"""A hundred visitors arrive over a minute, on loopback. They are light clients, so this measures the server alone.
 
-Each opens a lesson, then sets a seed that nobody else has, so that the server must run both settings afresh. The
-verdicts and the drawn trials on each page are compared with those computed here. The browsers share the machine with
-the server.
+Each follows the link with the token, opens a lesson and waits for its first chart. Then it starts a run with a seed
+that nobody else has, and keeps its tab open until all are done. Its page must show the best value that is computed
+here for that seed, and its menu of runs must hold nobody else's.
 """
 
 import asyncio
+import os
+from http.cookiejar import CookieJar
 from pathlib import Path
 from time import perf_counter
-from typing import NamedTuple
+from typing import Any, NamedTuple
+from urllib.parse import urlencode
+from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
 
 import numpy as np
 import psutil
-from playwright.async_api import Browser, Page, async_playwright
+from streamlit.proto.BackMsg_pb2 import BackMsg
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
+from websockets.asyncio.client import ClientConnection, connect
 
-from benchmarks.browser import DRAWN, QUIET
+import bodiag
+from benchmarks.browser import QUIET
 from benchmarks.row import Row
-from benchmarks.timing import time_row
+from bodiag import text
 from bodiag.experiments.lessons import registry
-from bodiag.experiments.lessons.measuring import RunPreview
-from bodiag.plots.lessons import plot_preview
 from tests import browsing
 
-VISITORS = 20
-SHOWN = """({reasons, sums}) => {
-    const drawn = [...document.querySelectorAll('.js-plotly-plot')].map(plot => (plot._fullData || [])
-        .flatMap(trace => Array.from(trace.y || [])).reduce((total, y) => total + (y || 0), 0));
-    return reasons.every(reason => document.body.textContent.includes(reason))
-        && sums.every((sum, i) => Math.abs(drawn[i] - sum) <= 1e-6 * Math.abs(sum));
-}"""
+VISITORS, SECONDS = 100, 60
+PATIENCE = 300  # seconds, after which the measurement fails
 
 
 class Visit(NamedTuple):
@@ -37,73 +37,75 @@ class Visit(NamedTuple):
     right: bool
 
 
-class Task(NamedTuple):
-    lesson: str
-    seed: int
-    reasons: list[str]  # what the page must say of its two runs
-    sums: list[float]  # of the heights of all that is drawn for each
+def _cookies(url: str) -> str:
+    jar = CookieJar()
+    build_opener(ProxyHandler({}), HTTPCookieProcessor(jar)).open(f"{url}/?token={browsing.TOKEN}").close()
+    return "; ".join(f"{cookie.name}={cookie.value}" for cookie in jar)
 
 
-def _task(visitor: int) -> Task:
-    name, seed = list(registry.LESSONS)[visitor % len(registry.LESSONS)], 1000 + visitor
-    previews = [RunPreview.of(setting.run(seed)) for setting in registry.lesson(name).settings[:2]]
-    figures = [plot_preview(sketch, previews, "", "").figure for sketch in previews]
-    sums = [sum(np.nansum(np.array(trace.y, dtype=float)) for trace in figure.data) for figure in figures]
-    return Task(name, seed, [sketch.reason for sketch in previews], list(map(float, sums)))
+async def _open(socket: ClientConnection, page: str, **settings: str) -> tuple[float, list[Any]]:
+    """When the page's first chart arrived, and all its elements."""
+    request = BackMsg()
+    request.rerun_script.page_name, request.rerun_script.query_string = page, urlencode(settings)
+    await socket.send(request.SerializeToString())
+    charted, elements = float("inf"), []
+    while not (message := ForwardMsg.FromString(await socket.recv(decode=False))).HasField("script_finished"):
+        elements.append(message.delta.new_element)
+        if elements[-1].HasField("plotly_chart"):
+            charted = min(charted, perf_counter())
+    return charted, elements
 
 
-async def _until(page: Page, condition: str, argument: object) -> float:
-    started = perf_counter()
-    await page.wait_for_function(condition, arg=argument, polling=200, timeout=300_000)
-    return perf_counter() - started
+async def _visit(url: str, number: int, delay: float, best: str, together: asyncio.Barrier) -> Visit:
+    await asyncio.sleep(delay)
+    arrived, cookies = perf_counter(), await asyncio.to_thread(_cookies, url)
+    stream = f"ws{url.removeprefix('http')}/_stcore/stream"
+    async with connect(
+        stream, additional_headers={"Cookie": cookies}, proxy=None, max_size=None, open_timeout=None, ping_interval=None
+    ) as socket:
+        charted, lesson = await _open(socket, "lessons", lesson=registry.LESSONS[number % len(registry.LESSONS)])
+        asked = perf_counter()
+        judged, page = await _open(socket, "", run=f"digits tpe seed={number}")
+        await together.wait()
+    own = [name for each in page for name in each.selectbox.options if not name.startswith("Sample")]
+    right = own == [f"tpe on digits, seed {number}"] and any(best in each.html.body for each in page)
+    return Visit(charted - arrived, judged - asked, right and not any(e.HasField("exception") for e in lesson + page))
 
 
-async def _visit(browser: Browser, url: str, task: Task, together: asyncio.Barrier) -> Visit:
-    page = await (await browser.new_context(viewport={"width": 1366, "height": 768})).new_page()
-    page.set_default_timeout(300_000)
-    await together.wait()
-    await page.goto(f"{url}/lessons?lesson={task.lesson}", wait_until="commit")
-    opening = await _until(page, "drawn => document.querySelector(drawn)", DRAWN)
-    seed = page.get_by_role("spinbutton", name="Seed")
-    await seed.fill(str(task.seed))
-    await together.wait()
-    await seed.press("Enter")
-    running = await _until(page, SHOWN, task._asdict())
-    await together.wait()
-    faults = await page.locator("[data-testid=stException], [role=alert].bd-note:not(:has(strong))").count()
-    return Visit(opening, running, not faults and await page.evaluate(SHOWN, task._asdict()))
+async def _hold(url: str, bests: list[str], server: psutil.Process) -> tuple[list[Visit], int]:
+    together, peak = asyncio.Barrier(len(bests)), 0
+    visits = asyncio.gather(*(_visit(url, i, i * SECONDS / VISITORS, best, together) for i, best in enumerate(bests)))
+    async with asyncio.timeout(PATIENCE):
+        while not (await asyncio.wait([visits], timeout=0.5))[0]:
+            peak = max(peak, server.memory_info().rss)
+    return visits.result(), peak
 
 
-async def _hold(url: str, tasks: list[Task]) -> list[Visit]:
-    async with async_playwright() as playwright:
-        browser, together = await browsing.launch(playwright), asyncio.Barrier(len(tasks))
-        return await asyncio.gather(*(_visit(browser, url, task, together) for task in tasks))
+def _best(seed: int) -> str:
+    run = bodiag.optimize("digits", "tpe", seed=seed)
+    return f"{text.number(np.nanmin(run.losses))} at trial {np.nanargmin(run.losses)}"
 
 
 def measure(tables: Path | None, quick: bool) -> list[Row]:
-    tasks = [_task(visitor) for visitor in range(5 if quick else VISITORS)]
-    with browsing.dashboard("--host", "127.0.0.1", **QUIET) as server:
-        visits = asyncio.run(_hold(server.url, tasks))
+    bests = [_best(seed) for seed in range(10 if quick else VISITORS)]
+    with browsing.classroom(**QUIET) as server:
         process = psutil.Process(server.pid)
-        megabytes, cpu = process.memory_info().rss / 2**20, sum(process.cpu_times()[:2])
-    who, right = f"Classroom of {len(tasks)}", sum(visit.right for visit in visits)
+        visits, peak = asyncio.run(_hold(server.url, bests, process))
+        cpu = sum(process.cpu_times()[:2])
+    who, right = f"Classroom of {len(visits)}", sum(visit.right for visit in visits)
+    opening, running = np.percentile([visit[:2] for visit in visits], 95, axis=0)
+    load = f"{cpu:.0f} s; {os.getloadavg()[0]:.1f}"
     return [
         Row(
             f"{who}: pages with no error and their own results",
             f"{right}",
             "",
             "",
-            f"{len(tasks)}",
-            right == len(tasks),
+            f"{len(visits)}",
+            right == len(visits),
         ),
-        time_row(f"{who}: wait for the first chart, all opening at once", [visit.opening for visit in visits]),
-        time_row(f"{who}: wait for two new runs, all asking at once", [visit.running for visit in visits]),
-        Row(
-            f"{who}: the server's memory at the end, and its CPU time",
-            f"{megabytes:,.0f} MB, {cpu:.0f} s",
-            "",
-            "",
-            "",
-            True,
-        ),
+        Row(f"{who}: wait for the first chart, 95th percentile", f"{opening:.2g} s", "", "", "5 s", opening < 5),
+        Row(f"{who}: wait for a new run's diagnosis, 95th percentile", f"{running:.2g} s", "", "", "", True),
+        Row(f"{who}: the server's peak memory", f"{peak / 2**20:,.0f} MB", "", "", "1 GB", peak < 10**9),
+        Row(f"{who}: the server's CPU time, and the machine's load average", load, "", "", "", True),
     ]

@@ -1,5 +1,7 @@
 """Test an optimiser, and see the evidence for each check."""
 
+from typing import Any
+
 import streamlit as st
 
 from bodiag import text
@@ -7,7 +9,7 @@ from bodiag.checks import CHECKS, CheckResult, check
 from bodiag.checks.example import FaultyTPE
 from bodiag.generators import options_of
 from bodiag.plots.checks import check_charts
-from bodiag.ui import forms, jobs, run_picker, show
+from bodiag.ui import address, edits, forms, run_picker, show
 from bodiag.ui.launch import LAUNCH
 
 EXAMPLE = "Example with a planted fault"
@@ -30,24 +32,29 @@ def explain(result: CheckResult) -> None:
         st.code(result.reproduce, language="python")
 
 
-generators = {EXAMPLE: FaultyTPE, **LAUNCH.generators}
+generators = {**LAUNCH.classes, EXAMPLE: FaultyTPE, **LAUNCH.generators}
 with st.sidebar:
-    name = st.selectbox("Optimiser", generators, key="generator", bind="query-params")
-    seed = st.number_input("Seed of the suite", 0, 10**6, key="seed", bind="query-params")
-    kind, options = generators[name], {}
+    name = address.select("Optimiser", "generator", generators, clears=["set", "check"])
+    seed = address.number("Seed of the suite", "seed", 0, 10**6, 0)
+    kind = generators[name]
+    options: dict[str, Any] | None = {}
     if options_of(kind):
-        with st.expander("Options"):
-            options = forms.option_widgets(kind, f"check-{name}", columns=1)
-        kind = LAUNCH.offered(name, options)
+        typed, save = address.typed_options("set")
+        with st.expander("Options", bool(typed)):
+            options = forms.option_widgets(kind, name, typed, save, columns=1)
     show.caption("To check your own optimiser, name its class when you start the dashboard:")
     st.code("bodiag --generator my_module:MyClass", language=None, wrap_lines=True)
 
 show.title("Check an optimiser", "Thirteen small experiments, each of which exposes one kind of fault.")
-report = jobs.compute(
+if options is None:
+    show.note("An option in the sidebar needs correcting.", "warn")
+    st.stop()
+report = edits.compute(
+    [name],
     "Running the checks",
     (name, seed, repr(options)),
     lambda progress, cancel: check(
-        kind, seed, jobs=LAUNCH.limits.processes, progress=progress, cancel=cancel, **options
+        kind, seed, jobs=LAUNCH.limits.processes, progress=progress, cancel=cancel, **(options or {})
     ),
     shared=True,
 )
@@ -59,14 +66,14 @@ about = " This example is a sound TPE that records a failed trial as a loss of 0
 show.say(f"{report.generator} {'passed' if report.passed else 'failed'}: {report.tally}, in {spent}.{about}")
 worst = min(report.checks, key=lambda result: ("fail", "warn", "pass", "skipped").index(result.status))
 labels = {result.name: f"{MARKS[result.status]} {result.name}" for result in report.checks}
-picked = st.pills(
+picked = address.one_of("check", labels, worst.name)
+st.pills(
     "Check",
     list(labels),
-    default=worst.name,
     required=True,
     format_func=labels.__getitem__,
-    key=f"picked-{name}-{seed}-{options}",
     label_visibility="collapsed",
+    **address.bound("check", picked),
 )
 explain(report[picked])
 show.heading("All checks")

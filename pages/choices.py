@@ -1,11 +1,9 @@
 """How the run shared its trials among the values of a choice."""
 
-import streamlit as st
-
 from bodiag.plots.choices import plot_early_late, plot_shares, value_summaries
 from bodiag.plots.groups import split_parameter
 from bodiag.plots.history import plot_history
-from bodiag.ui import run_picker, show
+from bodiag.ui import address, run_picker, show
 
 diagnosis = run_picker.chosen_run()
 run = diagnosis.run
@@ -14,7 +12,7 @@ show.title("Choices", f"{run.name}: did the trials go to the choice that earned 
 name = split_parameter(diagnosis)
 if name is not None:
     names = [name, *(other for other in run.parameters if other != name)]
-    name = st.selectbox("Parameter", names, key="parameter", bind="query-params", width=360)
+    name = address.select("Parameter", "parameter", names, width=360)
 if run.order == "unknown":
     show.note("The order of these trials is unknown, so early and late mean only the top and the bottom of the file.")
 

@@ -9,8 +9,8 @@ from bodiag.experiments.comparison import tables
 from bodiag.plots.compare import comparison_charts
 from bodiag.plots.history import plot_histories
 from bodiag.report.comparison import comparison_report
-from bodiag.text import distinct
-from bodiag.ui import comparing, run_picker, show
+from bodiag.text import abridged, distinct
+from bodiag.ui import address, comparing, run_picker, show
 
 show.title("Compare", "One run proves little. Here each optimiser runs on many seeds, beside random search.")
 comparison = comparing.chosen_comparison() or st.stop()
@@ -21,7 +21,7 @@ for note in comparison.notes:
 parts = {part.problem: part for part in comparison.problems}
 part = comparison.problems[0]
 if len(parts) > 1:
-    part = parts[st.selectbox("Show the details for", list(parts), key="show", bind="query-params", width=320)]
+    part = parts[address.select("Show the details for", "show", parts, width=320)]
 show.table(*tables.generators_table(comparison, part))
 charts = comparison_charts(comparison, part)
 show.charts(charts[:2])
@@ -37,10 +37,10 @@ with st.container(horizontal=True):
 st.header("Two runs side by side", anchor=False)
 runs = tables.runs_by_name(comparison, part)
 firsts = [i for i, (_, index) in enumerate(runs.values()) if index == 0]
-names = [
-    column.selectbox(f"Run on the {side}", list(runs), first, key=side, bind="query-params")
-    for side, column, first in zip(("left", "right"), st.columns(2), (firsts[0], firsts[-1]), strict=True)
-]
+names, short = [], dict(zip(runs, abridged(runs, 60), strict=True))
+for side, column, first in zip(("left", "right"), st.columns(2), (firsts[0], firsts[-1]), strict=True):
+    with column:
+        names.append(address.select(f"Run on the {side}", side, runs, list(runs)[first], format_func=short.get))
 diagnoses = [comparison.diagnosis(*runs[name], part.problem) for name in names]
 show.chart(plot_histories(dict(zip(distinct(names), diagnoses, strict=True)), "Every trial, on shared axes"))
 for i, (column, diagnosis) in enumerate(zip(st.columns(2), diagnoses, strict=True)):

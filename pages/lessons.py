@@ -3,11 +3,12 @@
 import streamlit as st
 
 from bodiag import problems
-from bodiag.experiments.lessons import registry
+from bodiag.experiments.lessons import glossary, registry
 from bodiag.experiments.lessons.lesson import TONES
 from bodiag.experiments.lessons.measuring import SEEDS
+from bodiag.plots.glossary import PICTURES
 from bodiag.plots.lessons import outcome_charts, plot_preview
-from bodiag.ui import show, teaching
+from bodiag.ui import address, show, teaching
 
 names = list(registry.LESSONS)
 titles = [registry.lesson(name).title for name in names]
@@ -21,22 +22,28 @@ lesson, place, results = registry.lesson(name), names.index(name), teaching.stor
 
 show.title(lesson.question, f"Lesson {place + 1} of {len(names)}: {lesson.title}")
 show.say(lesson.background)
+known = {term for earlier in names[:place] for term in registry.lesson(earlier).terms}
+show.terms((term, glossary.TERMS[term], PICTURES.get(term)) for term in lesson.terms if term not in known)
+if again := [term for term in lesson.terms if term in known]:
+    with st.expander(f"From earlier lessons: {', '.join(again)}"):
+        show.terms((term, glossary.TERMS[term], PICTURES.get(term)) for term in again)
 hint, controls = st.columns([5, 3] if len(lesson.problems) > 1 else [5, 1], vertical_alignment="bottom")
 with hint:
     show.note(lesson.look_for, "info")
 with controls, st.container(horizontal=True):
     problem = lesson.problems[0]
     if len(lesson.problems) > 1:
-        problem = st.selectbox("Problem", lesson.problems, key="on", bind="query-params")
+        problem = address.select("Problem", "on", lesson.problems)
     about = "A lesson opens on its most ordinary seed: the one nearest to the medians of both settings."
     first = teaching.example_seed(name)
-    seed = st.number_input("Seed", 0, teaching.MAX_SEED, first, key="seed", bind="query-params", help=about)
+    seed = address.number("Seed", "seed", 0, teaching.MAX_SEED, first, help=about)
 
-sides = dict(zip(teaching.SIDES, st.columns(2, gap="medium"), strict=True))
-settings, previews = {}, {}
-for side, column in sides.items():
+picked, previews = {}, {}
+for side, column in zip(teaching.SIDES, st.columns(2, gap="medium"), strict=True):
     with column:
-        settings[side] = teaching.pick_setting(lesson.settings_on(problem), side)
+        picked[side] = teaching.pick_setting(lesson, problem, side)
+settings = {side: own for side, (_, own) in picked.items()}
+sides = dict(zip(teaching.SIDES, st.columns(2, gap="medium"), strict=True))
 for side, column in sides.items():
     with column:
         if preview := teaching.preview(settings[side], seed, results, side):
@@ -48,9 +55,14 @@ for side, preview in previews.items():
         show.note(preview.reason, preview.tone, preview.verdict)
 
 st.header(f"Over {SEEDS} seeds", anchor=False)
-about = "Runs every setting again, now, on seeds that the stored results did not use. It can take a minute."
-if st.toggle("Recompute on fresh seeds", key="fresh", bind="query-params", help=about):
-    results = teaching.on_fresh_seeds(lesson)
+about = "Runs every setting again, with your options, on seeds that the stored results did not use. Allow a minute."
+changed = any(old != new for old, new in picked.values())
+if address.switch("Recompute on fresh seeds", "fresh", help=about):
+    results = teaching.on_fresh_seeds(lesson, picked)
+    if changed:
+        show.note("Your changed settings take the place of the lesson's own in the rules. The table has both.")
+elif changed:
+    show.note("These figures are for the lesson's own settings. Recompute them to put yours to the test.", "warn")
 elif results is None:
     show.note(f"This lesson has no stored results yet. Recompute it here, or run: bodiag lessons {name} --rebuild")
 if results:

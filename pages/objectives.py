@@ -3,7 +3,7 @@
 import streamlit as st
 
 from bodiag.plots.objectives import objective_charts, plot_results, results_of
-from bodiag.ui import run_picker, show
+from bodiag.ui import address, run_picker, show
 
 SHOWN = 50
 
@@ -15,8 +15,8 @@ if len(names) < 2:
     run_picker.offer_sample("This run has one result a trial, so there is no trade-off to show.", "two-objectives")
 else:
     with st.container(horizontal=True):
-        x = st.selectbox("Across", names, 0, key="x", bind="query-params", width=260)
-        y = st.selectbox("Up", names, 1, key="y", bind="query-params", width=260)
+        x = address.select("Across", "x", names, width=260)
+        y = address.select("Up", "y", names, names[1], width=260)
     show.chart(plot_results(diagnosis, x, y))
 show.charts(objective_charts(diagnosis))
 if front:

@@ -8,7 +8,7 @@ from bodiag.errors import InputError
 from bodiag.plots.effects import SLICE_CAPTION, plot_contour, plot_importance, plot_slice
 from bodiag.plots.parallel import plot_parallel
 from bodiag.report.effects import effects_block
-from bodiag.ui import run_picker, show, trials
+from bodiag.ui import address, run_picker, show, trials
 from bodiag.ui.selection import Selection
 
 SAMPLE, SHOWN = "pruned", 6
@@ -18,7 +18,7 @@ show.title("Parameters", f"{run.name}: which parameters matter, and where should
 objective = run.objective
 if run.other_objectives:
     objectives = [run.objective, *run.other_objectives]
-    objective = st.selectbox("Objective", objectives, key="objective", bind="query-params", width=260)
+    objective = address.select("Objective", "objective", objectives, width=260)
 if st.session_state.get("effects", (None,))[:2] != (run, objective):
     st.session_state.effects = run, objective, effects(run.select(objective)), Selection()
 found, selection = st.session_state.effects[2:]
@@ -43,7 +43,7 @@ for tool, tab in zip(TOOLS, st.tabs(list(TOOLS.values())), strict=True):
 
 st.header("Effects", anchor=False)
 varied = [p.name for p in found.parameters if p.curve]
-names = st.multiselect("Parameters to show", varied, varied[:SHOWN]) if len(varied) > SHOWN else varied
+names = address.several("Parameters to show", "show", varied, varied[:SHOWN]) if len(varied) > SHOWN else varied
 show.caption(f"{SLICE_CAPTION} Drag over trials in any chart to mark them in all, and in the table.")
 for start in range(0, len(names), 3):
     for column, name in zip(st.columns(min(len(names), 3), gap="medium"), names[start : start + 3], strict=False):
@@ -57,8 +57,8 @@ if len(varied) > 1:
     with right:
         place = st.container()
         with st.container(horizontal=True):
-            x = st.selectbox("Across", varied)
-            y = st.selectbox("Up", [name for name in varied if name != x])
+            x = address.select("Across", "x", varied)
+            y = address.select("Up", "y", [name for name in varied if name != x])
         with place:
             if contour := plot_contour(found, x, y, selection.rows):
                 selection.chart(contour)

@@ -4,9 +4,9 @@ import numpy as np
 import streamlit as st
 
 from bodiag import problems, text
-from bodiag.experiments.demos.swarms import ITERATIONS, PARTICLES, SWARMS, run_swarms
+from bodiag.experiments.demos.swarms import ITERATIONS, PARTICLES, SWARMS, best_swarm, run_swarms
 from bodiag.plots.swarms import plot_diversity, plot_fitness, plot_inertia
-from bodiag.ui import jobs, show
+from bodiag.ui import address, jobs, show
 from bodiag.ui.launch import LAUNCH
 
 show.title(
@@ -16,11 +16,11 @@ show.title(
 )
 with st.container(horizontal=True, vertical_alignment="bottom"):
     names = ["weights-iris", "weights-diabetes", "weights-sine", "rastrigin", "rosenbrock", "two-wells"]
-    problem = st.selectbox("Problem", names, key="problem", bind="query-params")
-    seeds = st.number_input("Seeds", 1, 20, 5, key="seeds", bind="query-params")
+    problem = address.select("Problem", "problem", names)
+    seeds = address.number("Seeds", "seeds", 1, 20, 5)
     about = "The improved swarm restarts after this many iterations without progress."
-    patience = st.number_input("Patience", 1, ITERATIONS, 5, key="patience", bind="query-params", help=about)
-    perturb = st.toggle("Perturb the best at a restart", key="perturb", bind="query-params")
+    patience = address.number("Patience", "patience", 1, ITERATIONS, 5, help=about)
+    perturb = address.switch("Perturb the best at a restart", "perturb")
 LAUNCH.limits.require(PARTICLES * ITERATIONS, len(SWARMS) * seeds, problem)
 
 swarms = jobs.compute(
@@ -31,6 +31,8 @@ swarms = jobs.compute(
 )
 if swarms:
     measure = problems.problem(problem).measure
+    sentence, decided = best_swarm(swarms)
+    show.note(sentence, "good" if decided else "warn")
     show.chart(plot_fitness(swarms, measure))
     show.table(
         [

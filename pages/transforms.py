@@ -8,7 +8,7 @@ from bodiag.plots.history import plot_histories
 from bodiag.plots.transforms import plot_beliefs, plot_transformed, transform_name
 from bodiag.problems import PROBLEMS
 from bodiag.summary import answers
-from bodiag.ui import jobs, run_picker, show
+from bodiag.ui import address, jobs, run_picker, show
 
 diagnosis = run_picker.chosen_run()
 show.title("Loss transforms", f"{diagnosis.run.name}: a few dreadful losses can hide the differences that matter.")
@@ -19,11 +19,11 @@ show.caption("Three runs with AutoFlow's settings and one seed, so they share th
 choices = {option.name: option.choices for option in options_of("smac")}
 problems = [name for name, entry in PROBLEMS.items() if not entry.trains and not name.startswith("weights")]
 with st.container(horizontal=True):
-    problem = st.selectbox("Problem", problems, key="problem", bind="query-params")
-    acq_func = st.selectbox("Acquisition", choices["acq_func"], key="acquisition", bind="query-params")
+    problem = address.select("Problem", "problem", problems)
+    acq_func = address.select("Acquisition", "acquisition", choices["acq_func"])
     about = "The loss that predictions must beat. Leaving it raw while the others are transformed is a fault."
-    incumbent = st.selectbox("Incumbent", choices["incumbent"], key="incumbent", bind="query-params", help=about)
-    seed = st.number_input("Seed", 0, 9999, key="seed", bind="query-params")
+    incumbent = address.select("Incumbent", "incumbent", choices["incumbent"], help=about)
+    seed = address.number("Seed", "seed", 0, 9999, 0)
 
 settings = problem, seed, acq_func, incumbent
 outcomes = jobs.compute("Running SMAC", settings, lambda *hooks: run_transforms(*settings, *hooks), shared=True)
@@ -36,7 +36,8 @@ if outcomes:
     first = next(iter(replays.values()))
     with st.container(horizontal=True):
         warmup = int((first.run.phases == "warmup").sum())
-        trial = st.slider("Trial", warmup, TRIALS - 1, key="trial", bind="query-params")
+        trial = address.whole_number("trial", warmup, TRIALS - 1, warmup)
+        st.slider("Trial", warmup, TRIALS - 1, **address.bound("trial", trial))
         free = [p.name for p in first.space if not p.when]
-        name = st.selectbox("Along", free, key="along", bind="query-params", width=280)
+        name = address.select("Along", "along", free, width=280)
     show.chart(plot_beliefs(replays, trial, name))

@@ -6,7 +6,7 @@ from bodiag import summary
 from bodiag.plots.groups import parameters_by_shift, split_parameter
 from bodiag.plots.history import plot_history, plot_history_by
 from bodiag.plots.parameters import plot_parameters
-from bodiag.ui import run_picker, show
+from bodiag.ui import address, run_picker, show
 
 diagnosis = run_picker.chosen_run()
 show.title("Warm-up and after", diagnosis.run.name)
@@ -17,8 +17,8 @@ if name := split_parameter(diagnosis):
     show.chart(plot_history_by(diagnosis, name))
     ranked = parameters_by_shift(diagnosis)
     chart = st.container()
-    names = st.multiselect(
-        "Parameters to draw (those that moved most come first)", ranked, ranked[:6], max_selections=24
+    names = address.several(
+        "Parameters to draw (those that moved most come first)", "show", ranked, ranked[:6], max_selections=24
     )
     with chart:
         show.chart(plot_parameters(diagnosis, names or ranked[:1]))

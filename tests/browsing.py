@@ -8,9 +8,11 @@ import subprocess
 import sys
 import time
 from contextlib import closing, contextmanager, suppress
+from urllib.parse import parse_qs, urlsplit
 
 from playwright.sync_api import expect
 
+TOKEN = "for-tests"
 TIMEOUT = 90_000  # ms; generous, because nothing here is a test of speed
 expect.set_options(timeout=TIMEOUT)
 
@@ -47,6 +49,11 @@ def dashboard(*arguments, python=sys.executable, **popen):
     return listening([python, "-m", "bodiag", "dashboard", *arguments, "--no-browser", "--port", port], port, **popen)
 
 
+def classroom(*arguments, **popen):
+    """A dashboard as it is with --host, but on loopback. Its token is `TOKEN`."""
+    return dashboard("--host", "127.0.0.1", *arguments, env=os.environ | {"BODIAG_TOKEN": TOKEN}, **popen)
+
+
 def launch(playwright):
     """Chromium from $CHROMIUM or the PATH, else the one that Playwright installed."""
     path = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
@@ -69,6 +76,29 @@ def visit(page, url):
     page.goto(url)
     expect(page.locator(".js-plotly-plot .main-svg, [data-testid=stException], .bd-note.bd-bad").first).to_be_visible()
     settle(page)
+
+
+def go(page, group, name):
+    """Open a page by the menu."""
+    page.get_by_test_id("stTopNavSection").filter(has_text=group).filter(visible=True).last.click()
+    page.get_by_test_id("stTopNavPopover").get_by_text(name).click()
+    settle(page)
+
+
+def query(page):
+    """The settings in the page's address."""
+    return parse_qs(urlsplit(page.url).query)
+
+
+def enter(page, label, value):
+    """Type into a box, and press Enter."""
+    box(page, label).fill(value)
+    box(page, label).press("Enter")
+    settle(page)
+
+
+def box(page, label):
+    return page.get_by_label(label, exact=True).and_(page.locator("input")).first
 
 
 def choose(page, label, option):

@@ -1,5 +1,7 @@
 """`bodiag dashboard`."""
 
+import os
+import secrets
 from pathlib import Path
 from typing import Any
 
@@ -21,15 +23,15 @@ def command(
     """Open the dashboard (the default).
 
     It shows the runs in PATHS, and follows them while they grow. Only this machine can reach it, unless you give
-    --host.
+    --host. Visitors then need the link that it prints, which holds a random token, or the one in $BODIAG_TOKEN.
     """
-    from bodiag.generators import options_of
     from bodiag.ui.launch import LAUNCH
+    from bodiag.ui.own_code import OwnCode
     from bodiag.ui.server import serve
 
     LAUNCH.paths, LAUNCH.host = paths, host
     LAUNCH.settings = {name: value for name, value in read.items() if value is not None}
-    LAUNCH.classes = {name: terminal.load_generator(name) for name in classes}
-    for kind in LAUNCH.classes.values():
-        options_of(kind)  # refuses what is no generator
+    LAUNCH.code = OwnCode(classes, terminal.load_generator)
+    if host is not None:
+        LAUNCH.token = os.environ.get("BODIAG_TOKEN") or secrets.token_urlsafe(18)
     serve(port, browse=not no_browser)

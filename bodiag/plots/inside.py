@@ -1,5 +1,6 @@
 """Why a generator chose a trial, drawn from the model that it used."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -148,18 +149,20 @@ def plot_current_trial(diagnosis: Diagnosis, trial: int) -> Chart:
     return Chart("place", "Where this is in the run", chart, "Each dot is a trial, and the dotted line is this step.")
 
 
-def plot_particles(replay: Replay, trial: int, landscape: Problem | None) -> Chart:
-    """A swarm in its first two parameters.
+def plot_particles(replay: Replay, trial: int, landscape: Problem | None, names: Sequence[str] = ()) -> Chart:
+    """A swarm in two of its parameters.
 
     Args:
         replay: The swarm's state at each trial.
-        trial: A trial of the iteration to draw.
+        trial: A trial of the iteration to draw. Its particle is ringed.
         landscape: A problem with only those two parameters, to draw underneath.
+        names: The parameters across and up; by default, the first two.
     """
     space = replay.space
     step: SwarmExplanation = replay.steps[trial]
     before: SwarmExplanation = replay.steps[max(trial - step.particle - 1, 0)]
-    across, up = 0, min(1, len(space) - 1)
+    names = names or space.names[:2]
+    across, up = space.index[names[0]], space.index[names[-1]]
     chart = figure(height=520)
     if landscape is not None:
         chart.add_trace(_contours(landscape))
@@ -173,11 +176,16 @@ def plot_particles(replay: Replay, trial: int, landscape: Problem | None) -> Cha
         ("Each particle's best", step.personal_bests, {"symbol": "circle-open", "color": PALETTE[0], "size": 8}),
         ("Particles", step.positions, {"color": MODEL if step.iteration else WARMUP, "size": 11}),
         ("The swarm's best", leader, {"symbol": "star", "color": TARGET, "size": 18}),
+        (f"Trial {trial}", step.positions[[step.particle]], {"symbol": "circle-open", "color": BAD, "size": 22}),
     ):
         chart.add_scatter(x=points[:, across], y=points[:, up], mode="markers", marker=marker, name=name)
     for update, j in ((chart.update_xaxes, across), (chart.update_yaxes, up)):
         update(title_text=label(space.names[j]), range=[0, 1], showgrid=False, constrain="domain", **_ticks(space, j))
     chart.update_yaxes(scaleanchor="x").update_traces(hoverinfo="skip")
+    start = trial - step.particle
+    values = enumerate(replay.run.values[start : start + len(step.positions)].tolist())
+    notes = [f"Particle {i}, trial {start + i}: {label(value)}" for i, value in values]
+    chart.update_traces(hovertext=notes, hoverinfo="text", selector={"name": "Particles"})
     ground = "stronger shading is a lower loss" if landscape else f"this shows 2 of {len(space)} parameters"
     caption = f"Each particle is pulled toward its own best point and the swarm's; {ground}."
     return Chart("flock", f"The swarm in iteration {step.iteration}", chart, caption)

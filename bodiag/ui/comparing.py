@@ -4,69 +4,66 @@ from typing import Any
 
 import streamlit as st
 
-from bodiag.errors import InputError
-from bodiag.experiments.comparison import Comparison, compare, compare_runs
+from bodiag.experiments.comparison import Comparison, compare
 from bodiag.experiments.comparison.labels import BASELINE
-from bodiag.formats import Ambiguous, load
 from bodiag.generators.registry import GeneratorLike
 from bodiag.problems import PROBLEMS
 from bodiag.settings import format_settings, parse_generator
-from bodiag.text import distinct
-from bodiag.ui import forms, jobs, show
+from bodiag.ui import address, edits, forms, jobs, saved_groups, show, visitor
 from bodiag.ui.launch import LAUNCH
 
-SAMPLE = {"problems": ("digits",), "names": ("tpe", "pso"), "seeds": 20, "trials": 100}
+SAMPLE: dict[str, Any] = {"problems": ("digits",), "names": ("tpe", "pso"), "seeds": 20, "trials": 100}
 MAX_GENERATORS = 8
-_BOUND: dict[str, Any] = {"bind": "query-params", "persist_state": "session"}
 
 
 def chosen_comparison() -> Comparison | None:
     """Draw the sidebar, and return its comparison; None if that was cancelled or a question is open."""
-    if st.sidebar.radio("Compare", ["Generators", "Saved runs"], horizontal=True, key="of", **_BOUND) == "Generators":
+    sources = ["Generators", "Saved runs"]
+    source = address.one_of("of", sources)
+    st.sidebar.radio("Compare", sources, horizontal=True, **address.bound("of", source))
+    if source == "Generators":
         with st.sidebar:
             settings = _generator_controls()
         return _run(**settings)
     with st.sidebar:
-        groups = _upload_controls()
+        groups = saved_groups.controls()
     if len(groups) > 1:
-        return _read(groups)
+        return saved_groups.compared(groups)
     show.note("Drop two or more groups of runs in the sidebar, a file for each seed. Until then, here is a sample.")
-    return _run(**SAMPLE)  # type: ignore[arg-type]
+    return _run(**SAMPLE)
 
 
 def _generator_controls() -> dict[str, Any]:
     first = [*LAUNCH.classes, "tpe"][:MAX_GENERATORS] if LAUNCH.classes else SAMPLE["names"]
-    problems = st.multiselect("Problems", list(PROBLEMS), SAMPLE["problems"], key="problem", **_BOUND)
-    names = st.multiselect(
+    problems = address.several("Problems", "problem", PROBLEMS, SAMPLE["problems"])
+    names = address.several(
         "Generators",
-        [name for name in LAUNCH.generators if name != BASELINE],
+        "generator",
+        _offered_names(),
         first,
         max_selections=MAX_GENERATORS,
         accept_new_options=True,
         help="Random search always takes part. You can also type one with options: tpe n_samples=500",
-        key="generator",
-        **_BOUND,
     )
-    if st.button("Add one with options", icon=":material/add:", width="stretch", disabled=len(names) >= MAX_GENERATORS):
-        _add_generator()
-    seeds = st.number_input("Seeds", 1, 1000, 20, 5, key="seeds", **_BOUND)
-    trials = st.number_input("Trials a run", 1, LAUNCH.limits.trials, 100, 50, key="trials", **_BOUND)
+    if forms.dialog_button("Add one with options", ":material/add:", len(names) >= MAX_GENERATORS):
+        _add_generator(names)
+    seeds = address.number("Seeds", "seeds", 1, 1000, 20, 5)
+    trials = address.number("Trials a run", "trials", 1, LAUNCH.limits.trials, 100, 50)
     return {"problems": tuple(problems), "names": tuple(names), "seeds": seeds, "trials": trials}
 
 
-@st.dialog("Add a generator with options", width="large")
-def _add_generator() -> None:
-    name = st.selectbox("Start from", [name for name in LAUNCH.generators if name != BASELINE], key="adding")
-    try:
-        spec = " ".join([name, *format_settings(forms.option_widgets(LAUNCH.generators[name], f"adding-{name}"))])
-    except InputError as error:
-        show.note(str(error), "bad")
-        return
+def _offered_names() -> list[str]:
+    return [name for name in LAUNCH.generators if name != BASELINE]
 
-    def add() -> None:
-        st.session_state.generator = list(dict.fromkeys([*st.session_state.generator, spec]))
 
-    if st.button("Add", type="primary", on_click=add):
+@st.dialog("Add a generator with options", width="large", on_dismiss=forms.close_dialog)
+def _add_generator(names: list[str]) -> None:
+    draft = visitor.current().drafts.setdefault("add a generator", {"generator": _offered_names()[0]})
+    name = st.selectbox("Start from", _offered_names(), **forms.drafted(draft, "generator"))
+    options = forms.drafted_options(draft, name, expanded=True)
+    if st.button("Add", type="primary") and options is not None:
+        address.write({"generator": list(dict.fromkeys([*names, " ".join([name, *format_settings(options)])]))})
+        forms.close_dialog()
         st.rerun()
 
 
@@ -78,50 +75,21 @@ def _offered(spec: str) -> tuple[GeneratorLike, dict[str, Any]]:
 def _run(problems: tuple[str, ...], names: tuple[str, ...], seeds: int, trials: int) -> Comparison | None:
     if not problems or not names:
         show.note("Pick a problem and a generator in the sidebar. Until then, here is a sample.")
-        return _run(**SAMPLE)  # type: ignore[arg-type]
-    generators = {name: _offered(name) for name in names}
+        return _run(**SAMPLE)
+    for name in names:
+        _offered(name)
     runs = (len(names) + 1) * seeds
     LAUNCH.limits.require(trials, runs * len(problems))
     if slow := [name for name in problems if PROBLEMS[name].trains]:
         LAUNCH.limits.require(trials, runs * len(slow), slow[0])
 
     def work(progress: jobs.Progress, cancel: Any) -> Comparison:
+        generators = {name: _offered(name) for name in names}
         return compare(
             problems, generators, seeds, trials, jobs=LAUNCH.limits.processes, progress=progress, cancel=cancel
         )
 
     # A large result is kept for its visitor alone, so that the shared cache stays small.
     small = runs * len(problems) * trials <= 20_000
-    return jobs.compute("Comparing", (problems, names, seeds, trials), work, shared=small)
-
-
-def _upload_controls() -> dict[str, list[Any]]:
-    labels, uploads = [], []
-    for i in range(st.number_input("Groups", 2, MAX_GENERATORS, key="groups")):
-        with st.container(border=True):
-            usual = ("mine", BASELINE)[i] if i < 2 else f"group {i + 1}"
-            labels.append(st.text_input(f"Name of group {i + 1}", usual, key=f"label-{i}").strip() or usual)
-            uploads.append(
-                st.file_uploader("Its runs, a file for each seed", accept_multiple_files=True, key=f"runs-{i}")
-            )
-    show.caption("A group named random is the baseline. For a run that is a folder, give a zip.")
-    return {label: files for label, files in zip(distinct(labels), uploads, strict=True) if files}
-
-
-def _read(groups: dict[str, list[Any]]) -> Comparison | None:
-    files = tuple(file.file_id for group in groups.values() for file in group)
-    if st.session_state.get("answers for") != files:  # answers about other files say nothing about these
-        st.session_state["answers for"], st.session_state.answers = files, {}
-    answers = dict(st.session_state.answers)
-
-    def work(progress: jobs.Progress, cancel: Any) -> Comparison:
-        runs = {label: [load(forms.read_upload([f]), **answers) for f in group] for label, group in groups.items()}
-        return compare_runs(runs, jobs=LAUNCH.limits.processes, cancel=cancel)
-
-    try:
-        return jobs.compute("Reading the runs", (files, tuple(groups), repr(answers)), work)
-    except Ambiguous as question:
-        if (answer := forms.ask(question, f"groups-{hash(files)}-{answers}")) is not None:
-            st.session_state.answers[question.setting] = answer
-            st.rerun()
-        return None
+    used = [parse_generator(name)[0] for name in names]
+    return edits.compute(used, "Comparing", (problems, names, seeds, trials), work, shared=small)

@@ -1,53 +1,148 @@
 """Controls that several pages share: a generator's options, and the questions that a file leaves open."""
 
+from collections.abc import Callable, Collection, Mapping
+from functools import partial
 from typing import Any
 
 import streamlit as st
 
+from bodiag import errors
+from bodiag.errors import InputError
 from bodiag.formats import Ambiguous
 from bodiag.generators import Option, options_of, settings_of
 from bodiag.generators.registry import GeneratorLike
-from bodiag.ui import show
+from bodiag.ui import address, show
+from bodiag.ui.launch import LAUNCH
 
 DIRECTIONS = {"minimize": "Lower is better", "maximize": "Higher is better"}
 
 
-def option_widgets(kind: GeneratorLike, key: str, columns: int = 3) -> dict[str, Any]:
-    """Draw a control for each option of a generator.
+def dialog_button(label: str, icon: str, disabled: bool = False) -> bool:
+    """Draw a button with a `label` and an `icon`, perhaps `disabled`, and return whether its dialog is open."""
+    if st.button(label, icon=icon, width="stretch", disabled=disabled):
+        st.session_state.dialog = label
+    return st.session_state.get("dialog") == label
+
+
+def close_dialog() -> None:
+    """Leave the dialog out from the next run of the page on."""
+    st.session_state.dialog = None
+
+
+def drafted(draft: dict[str, Any], name: str) -> dict[str, Any]:
+    """The keywords for a widget that shows and changes the entry `name` of a dialog's `draft`."""
+    return address.showing(f"draft-{name}", draft[name], partial(draft.__setitem__, name))
+
+
+def whole_number(
+    label: str, draft: dict[str, Any], least: int, step: int, check: Callable[[int], object] = int
+) -> int | None:
+    """Draw a box for the entry of `draft` that is its `label` in lower case, with buttons that move by `step`.
+
+    Returns:
+        The number; or None, with the reason beside the box, if it is under `least` or `check` refuses it.
+    """
+    # A box with bounds of its own would keep the old value in place of one that lies outside them.
+    typed = st.number_input(label, value=None, step=step, **drafted(draft, label.lower()))
+    try:
+        check(number := errors.whole_number(label, "" if typed is None else typed, least))
+    except InputError as error:
+        show.note(str(error), "bad")
+        return None
+    return number
+
+
+def drafted_options(draft: dict[str, Any], generator: str, expanded: bool = False) -> dict[str, Any] | None:
+    """Draw the options of the `generator` on offer, as a dialog's `draft` has them, and perhaps `expanded`.
+
+    Returns:
+        What `option_widgets` does.
+    """
+    if not options_of(kind := LAUNCH.generators[generator]):
+        return {}
+    typed = draft.setdefault("options", {})
+    with st.expander("Options", expanded or bool(typed.get(generator))):
+        return option_widgets(kind, generator, typed.get(generator, {}), partial(typed.__setitem__, generator))
+
+
+def option_widgets(
+    kind: GeneratorLike,
+    key: str,
+    typed: Mapping[str, str],
+    save: Callable[[Any], None],
+    *,
+    columns: int = 3,
+    base: Mapping[str, Any] | None = None,
+    first: Collection[str] | None = None,
+) -> dict[str, Any] | None:
+    """Draw a control for each option of a generator, with any error beside it.
 
     Args:
         kind: The generator: a built-in's name, or a class.
         key: What the controls' keys start with.
+        typed: The options that the visitor has set, as text. The others follow the preset.
+        save: Called with the new `typed` after a change.
         columns: How many controls stand in a row.
+        base: Options that apply unless the visitor sets them.
+        first: If given, all but these options are folded away.
 
     Returns:
-        The preset, and the options that differ from it.
+        The options that the visitor has set, or None if one of them is wrong.
     """
-    options = {option.name: option for option in options_of(kind)}
-    chosen = {}
-    if (preset := options.pop("preset", None)) and (value := _option_widget(preset, None, f"{key}-preset")):
-        chosen["preset"] = value
-    usual = settings_of(kind, **chosen) if options else {}
-    for i, (name, option) in enumerate(options.items()):
-        if i % columns == 0:
-            cells = st.columns(columns)
-        with cells[i % columns]:
-            value = _option_widget(option, usual[name], f"{key}-{chosen.get('preset')}-{name}")
-        if value != usual[name]:
+    options, base = {option.name: option for option in options_of(kind)}, base or {}
+    chosen, faults = {}, {}
+    for name, words in typed.items():
+        try:
+            if name not in options:
+                raise errors.unknown("option", name, options)
+            LAUNCH.limits.require_option(name, value := options[name].read(words))
             chosen[name] = value
-    return chosen
+        except InputError as error:
+            faults[name] = str(error)
+    usual = settings_of(kind, **{**base, **{name: chosen[name] for name in chosen.keys() & {"preset"}}})
+    if "preset" in options:
+        usual["preset"] = base.get("preset", options["preset"].default)
+    entered = dict(typed)  # shared by the controls, two of which may change before the page runs again
+
+    def change(name: str, words: str | None) -> None:
+        entered.pop(name, None)
+        if (words := (words or "").strip()) and words != str(usual.get(name)):
+            entered[name] = words
+        save(entered)
+
+    def draw(names: list[str]) -> None:
+        for i, name in enumerate(names):
+            if i % columns == 0:
+                cells = st.columns(columns)
+            with cells[i % columns]:
+                shown = str(chosen[name]) if name in chosen else typed.get(name, str(usual[name]))
+                _option_widget(
+                    options[name], shown, address.showing(f"{key}-option-{name}", shown, partial(change, name))
+                )
+                if name in faults:
+                    show.note(faults[name], "bad")
+
+    names = sorted(options, key=lambda name: name != "preset")
+    draw([name for name in names if first is None or name in first])
+    if first is not None and (rest := [name for name in names if name not in first]):
+        with st.expander("More options", any(name in typed for name in rest)):
+            draw(rest)
+    with st.container():
+        for name in sorted(faults.keys() - options.keys()):  # from a link
+            show.note(faults[name], "bad")
+        if typed:
+            st.button("Reset the options", key=f"{key}-reset", on_click=save, args=({},))
+    return None if faults else chosen
 
 
-def _option_widget(option: Option, usual: Any, key: str) -> Any:
+def _option_widget(option: Option, shown: str, binding: dict[str, Any]) -> None:
     """Choices are a menu, into which a number can be typed where the option also takes one."""
     label, about = f"`{option.name}`", f"{option.help} Takes {option.allowed}."
-    if not option.choices:
-        return option.read(st.text_input(label, str(usual), key=key, help=about))
-    menu = list(dict.fromkeys(map(str, (*option.choices, usual))))
-    typed = st.selectbox(
-        label, menu, menu.index(str(usual)), key=key, help=about, accept_new_options=bool(option.number)
-    )
-    return option.read(typed)
+    if option.choices:
+        menu = list(dict.fromkeys(map(str, (*option.choices, shown))))
+        st.selectbox(label, menu, help=about, accept_new_options=bool(option.number), **binding)
+    else:
+        st.text_input(label, help=about, **binding)
 
 
 def ask(question: Ambiguous, key: str) -> Any:
@@ -63,8 +158,3 @@ def ask(question: Ambiguous, key: str) -> Any:
         )
     picked = st.multiselect("Parameters", question.candidates, question.suggested, key=key)
     return picked if st.button("Use these parameters", type="primary", disabled=not picked, key=f"{key}-use") else None
-
-
-def read_upload(files: list[Any]) -> dict[str, bytes]:
-    """The `files` of an upload box as `bodiag.load` takes them: their bytes by name."""
-    return {file.name: file.getvalue() for file in files}

@@ -1,15 +1,16 @@
-"""Slow work for a page: in a thread, with progress and a Cancel button, and only while someone is waiting for it."""
+"""Slow work for a page: in a thread, with progress and a Cancel button, for as long as its visitor has a tab open."""
 
 import threading
 from collections.abc import Callable, Hashable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from time import monotonic
 from typing import Any, Literal, TypeVar
+from weakref import WeakKeyDictionary
 
 import streamlit as st
 from cachetools import LRUCache
 
-from bodiag.ui import show
+from bodiag.ui import show, visitor
 from bodiag.ui.launch import LAUNCH
 
 T = TypeVar("T")
@@ -17,7 +18,7 @@ Progress = Callable[[int, int], object]
 Cancel = Callable[[], bool]
 Work = Callable[[Progress, Cancel], T]
 
-_PATIENCE = 5.0  # seconds that work goes on with no page waiting: enough for a rerun, after which the tab is gone
+_PATIENCE = 5.0  # seconds that work goes on once nobody wants it: enough for a rerun
 _WORKERS = ThreadPoolExecutor(6, "bodiag-job")  # enough that a few long jobs do not hold up the quick ones
 _LOCK = threading.Lock()
 _SHARED: LRUCache[Hashable, "_Job"] = LRUCache(48)
@@ -28,6 +29,7 @@ class _Job:
         self.settings = settings
         self.done, self.total = 0, 0
         self.watched = monotonic()
+        self.followers: WeakKeyDictionary[visitor.Visitor, Hashable] = WeakKeyDictionary()
         self.stopped: Literal["cancelled", "late", "abandoned"] | None = None
         self.future: Future[Any] = _WORKERS.submit(self._run, work)
 
@@ -40,6 +42,10 @@ class _Job:
 
     def _should_stop(self) -> bool:
         now = monotonic()
+        if now - self.watched > 1:
+            with _LOCK:
+                if any(who.present and who.jobs.get(slot) is self for who, slot in self.followers.items()):
+                    self.watched = now
         if not self.stopped and (now > self._deadline or now - self.watched > _PATIENCE):
             self.stopped = "late" if now > self._deadline else "abandoned"
         return bool(self.stopped)
@@ -47,6 +53,8 @@ class _Job:
 
 def compute(name: str, settings: Hashable, work: Work[T], *, shared: bool = False, partial: bool = False) -> T | None:
     """Do slow work in a thread, and show its progress and a Cancel button meanwhile.
+
+    It goes on while the visitor is on another page, until they ask for the same work with other settings.
 
     Args:
         name: What is going on ("Comparing"). It is the page's own text, never a user's.
@@ -76,6 +84,9 @@ def compute(name: str, settings: Hashable, work: Work[T], *, shared: bool = Fals
             halts[name] = settings, "Cancelled."
         if not shared:  # others may be waiting for shared work; it stops when the last of them leaves
             job.stopped = "cancelled"
+        else:
+            with _LOCK:
+                job.followers.pop(visitor.current(), None)
 
     _wait(name, job, cancel)
     if job.stopped == "late" and not partial:
@@ -91,14 +102,14 @@ def _spoiled(job: _Job, partial: bool) -> bool:
 
 def _job(name: str, settings: Hashable, work: Work[Any], shared: bool, partial: bool) -> _Job:
     """The job that is already doing this, or else a new one."""
-    jobs, key = (_SHARED, (name, settings)) if shared else (st.session_state.setdefault("jobs", {}), name)
+    who, slot = visitor.current(), (name, settings) if partial else name
     with _LOCK:
-        job = jobs.get(key)
-        if job is not None and job.settings != settings:
-            job.stopped, job = "abandoned", None
-        if job is None or _spoiled(job, partial):
-            job = jobs[key] = _Job(settings, work)
-        job.watched = monotonic()
+        job = _SHARED.get((name, settings)) if shared else who.jobs.get(slot)
+        if job is None or job.settings != settings or _spoiled(job, partial):
+            job = _Job(settings, work)
+        if shared:
+            _SHARED[name, settings] = job
+        who.jobs[slot], job.followers[who], job.watched = job, slot, monotonic()
     return job
 
 
@@ -107,6 +118,9 @@ def _wait(name: str, job: _Job, cancel: Callable[[], None]) -> None:
     slot = st.empty()
     if wait([job.future], timeout=0.4).done:
         return
+    if st.session_state.get("dialog"):  # its controls would not answer until this run of the page ends
+        show.note(f"{name} goes on meanwhile.", "plain")
+        st.stop()
     with slot.container(horizontal=True, vertical_alignment="center"):
         bar = st.progress(0.0)
         st.button("Cancel", key=f"cancel-{name}", on_click=cancel)

@@ -9,6 +9,7 @@ from bodiag.errors import InputError, unknown
 from bodiag.generators import GENERATORS, options_of, settings_of
 from bodiag.generators.registry import GeneratorLike
 from bodiag.problems import PROBLEMS
+from bodiag.ui.own_code import OwnCode
 
 _PACKAGE = Path(__file__).parents[1]
 #: The folder of app.py, pages/ and sample_runs/: inside the package once installed, beside it in a checkout.
@@ -61,6 +62,11 @@ class Limits:
                     "Ask for fewer, or use the bodiag command."
                 )
 
+    def require_option(self, name: str, value: Any) -> None:
+        """Raise `InputError` if this `value` of the option `name` is past its limit."""
+        if name in self.options and (value or 0) > (most := self.options[name]):
+            raise InputError(f"This dashboard takes {name} up to {most:,}. For more, use the bodiag command.")
+
 
 ALONE = Limits(100_000, 2_000_000, 20_000, seconds=4 * 3600, processes=None, upload_mb=200, options={})
 CLASSROOM = Limits(
@@ -81,14 +87,21 @@ class Launch:
     Attributes:
         paths: The runs named on the command line.
         settings: How to read them: the keywords of `bodiag.load`, and `optimum`.
-        classes: The user's own generators, by name.
+        code: The user's own generators.
         host: The address to listen on, if the dashboard was opened to a network.
+        token: What a request must then carry.
     """
 
     paths: tuple[Path, ...] = ()
     settings: Mapping[str, Any] = field(default_factory=dict)
-    classes: Mapping[str, GeneratorLike] = field(default_factory=dict)
+    code: OwnCode = field(default_factory=OwnCode)
     host: str | None = None
+    token: str | None = None
+
+    @property
+    def classes(self) -> Mapping[str, GeneratorLike]:
+        """The user's own generators, by name."""
+        return self.code.classes
 
     @property
     def limits(self) -> Limits:
@@ -109,8 +122,7 @@ class Launch:
         if stray := options.keys() - set(declared):
             raise unknown(f"{name} option", min(stray), declared)
         for option, value in settings_of(kind, **options).items():
-            if option in self.limits.options and (value or 0) > (most := self.limits.options[option]):
-                raise InputError(f"This dashboard takes {option} up to {most:,}. For more, use the bodiag command.")
+            self.limits.require_option(option, value)
         return kind
 
 

@@ -6,33 +6,41 @@ import streamlit as st
 
 from bodiag.errors import InputError
 from bodiag.report import STYLE
-from bodiag.ui import show
+from bodiag.ui import address, show
 from bodiag.ui.launch import APP
 
 PAGES = {
-    "diagnose": "Diagnose",
-    "parameters": "Parameters",
-    "budgets": "Budgets",
-    "objectives": "Objectives",
-    "warmup": "Warm-up",
-    "choices": "Choices",
-    "transforms": "Transforms",
-    "inside": "Look inside",
-    "swarm": "Swarms",
-    "compare": "Compare",
-    "check": "Check",
-    "lessons": "Lessons",
+    "Your run": {
+        "diagnose": "Diagnose",
+        "parameters": "Parameters",
+        "budgets": "Budgets",
+        "objectives": "Objectives",
+        "warmup": "Warm-up",
+        "choices": "Choices",
+    },
+    "Optimisers": {"compare": "Compare", "check": "Check"},
+    "Learning": {"lessons": "Lessons", "inside": "Look inside", "transforms": "Transforms", "swarm": "Swarms"},
 }
 ASSETS = Path(__file__).parent / "assets"
 
-st.set_page_config(page_title="bodiag", page_icon=ASSETS / "icon.svg", layout="wide", initial_sidebar_state=270)
+st.set_page_config(page_title="bodiag", page_icon=ASSETS / "icon.svg", layout="wide", initial_sidebar_state=290)
 st.logo(ASSETS / "logo.svg", size="large")
-st.html(f"<style>{STYLE} .stMainBlockContainer {{ padding: 4.25rem min(3rem, 4vw) 3rem; max-width: 96rem }}</style>")
-pages = [
-    st.Page(APP / "pages" / f"{name}.py", title=title, url_path=name, default=name == "diagnose")
-    for name, title in PAGES.items()
-]
+st.html(f"<style>{STYLE} {(ASSETS / 'frame.css').read_text(encoding='utf-8')}</style>")
+window = st.components.v2.component("window", js=(ASSETS / "window.js").read_text(encoding="utf-8"))
+narrow = bool(st.session_state.get("window", {}).get("narrow"))
+window(key="window", data={"narrow": narrow}, on_narrow_change=lambda: None)
+st.session_state.narrow = narrow
+
+menu = {
+    group: [
+        st.Page(APP / "pages" / f"{name}.py", title=title, url_path=name, default=name == "diagnose")
+        for name, title in titles.items()
+    ]
+    for group, titles in PAGES.items()
+}
+page = st.navigation(menu, position="top")
+address.enter(page.url_path or "diagnose")
 try:
-    st.navigation(pages, position="top").run()
+    page.run()
 except InputError as error:
     show.note(str(error), "bad")

@@ -1,5 +1,6 @@
 """The one form that shows how a file is read, column by column, and can overrule it. No error takes it away."""
 
+import math
 import re
 from typing import Any
 
@@ -56,13 +57,28 @@ def draw(source: SavedRun, loaded: LoadedRun, key: str) -> None:
             )
         with st.container(horizontal=True, gap="small"):
             roles = {column.name: _role_menu(column, settings, f"{key}-role-{column.name}") for column in columns}
-        optimum = settings.get("optimum")
+        before = typed = "" if settings.get("optimum") is None else str(settings["optimum"])
         if run:
-            optimum = st.number_input("Best possible value, if known", value=optimum, format="%g", key=f"{key}-best")
+            typed = st.text_input("Best possible value, if known", before, key=f"{key}-best").strip()
+        beside = st.container()
         if st.form_submit_button("Apply", type="secondary" if run else "primary"):
+            if typed and not _is_finite(typed):
+                with beside:
+                    show.note(f"Write a number, such as 0.95, or nothing; not {typed!r}.", "bad")
+                return
             changed = {setting: value for setting, value in picked.items() if value != now[setting]}
-            source.settings = _answered(settings, loaded, changed, roles) | {"optimum": optimum}
+            answers = _answered(settings, loaded, changed, roles)
+            moved = {name for name, role in roles.items() if role in OBJECTIVES} != set(goals) & roles.keys()
+            stale = run is not None and typed == before and bool(changed or moved)  # it was another result's optimum
+            source.settings = answers | {"optimum": float(typed) if typed and not stale else None}
             st.rerun()
+
+
+def _is_finite(words: str) -> bool:
+    try:
+        return math.isfinite(float(words))
+    except ValueError:
+        return False
 
 
 def _listed(columns: list[ColumnRole], key: str) -> list[ColumnRole]:

@@ -7,6 +7,7 @@ import tomllib
 import webbrowser
 from collections.abc import Iterable
 from contextlib import suppress
+from urllib.parse import urlencode
 
 import click
 from streamlit.web.cli import main as streamlit
@@ -58,10 +59,11 @@ def _announce(address: str, port: int, host: str | None, browse: bool) -> None:
         with suppress(OSError), socket.create_connection((address, port), timeout=1):
             break
         time.sleep(0.05)
-    url = f"http://{f'[{address}]' if ':' in address else address}:{port}"
+    key = f"/?{urlencode({'token': LAUNCH.token})}" if LAUNCH.token else ""
+    url = f"http://{f'[{address}]' if ':' in address else address}:{port}{key}"
     click.echo(f"bodiag is at {url}  (Ctrl-C stops it)")
     if host is not None:
-        visitors = url if address == host else f"http://{socket.gethostname()}:{port} or this machine's address"
-        click.echo(f"Anyone on the network can open it, with the runs that you named, at {visitors}")
+        link = url if address == host else f"http://{socket.gethostname()}:{port}{key}"
+        click.echo(f"Anyone on the network who has this link can open it, with the runs that you named: {link}")
     if browse:
         webbrowser.open(url)

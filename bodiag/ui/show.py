@@ -6,6 +6,7 @@ from typing import Any
 import streamlit as st
 
 from bodiag.diagnostics import Diagnosis
+from bodiag.plots.stacking import stacked
 from bodiag.plots.theme import CONFIG, Chart
 from bodiag.report import block
 
@@ -35,6 +36,12 @@ def cards(items: Iterable[tuple[str, str, str, str]]) -> None:
     st.html(block("cards", items))
 
 
+def terms(items: Iterable[tuple[str, str, str | None]]) -> None:
+    """Introduce words side by side. Each of `items` is (word, meaning, the address of a small picture or None)."""
+    if items := list(items):
+        st.html(block("terms", items))
+
+
 def table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     """Show a small table whose cells wrap: the names in `header`, then the `rows`."""
     st.html(block("table", header, rows))
@@ -49,7 +56,8 @@ def chart(item: Chart, key: str | None = None) -> None:
     """Show the chart `item` with its heading and caption. `key` tells apart two charts of one kind on a page."""
     with st.container(gap="xsmall"):
         heading(item.title)
-        st.plotly_chart(item.figure, key=f"chart-{key or item.key}", config=CONFIG, alt=item.title)
+        figure = stacked(item.figure) if st.session_state.get("narrow") else item.figure
+        st.plotly_chart(figure, key=f"chart-{key or item.key}", config=CONFIG, alt=item.title)
         caption(item.caption)
 
 

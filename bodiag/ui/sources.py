@@ -2,7 +2,7 @@
 
 import shlex
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 from threading import Lock
@@ -44,6 +44,8 @@ def _read(source: Any, settings: tuple[tuple[str, Any], ...]) -> LoadedRun:
     known = {name: given.pop(name, None) for name in ("optimum", "best_known")}
     run, error, choices, columns, direction = preview(source, **given | {"roles": dict(given.get("roles", ())) or None})
     try:
+        if run is not None and known["optimum"] not in (None, run.optimum):  # so that its downloads remember it
+            run = replace(run, optimum=known["optimum"], optimum_config=None)
         return LoadedRun(None if run is None else diagnose(run, **known), error, choices, columns, direction)
     except InputError as failure:
         return LoadedRun(None, failure, choices, columns, direction)
@@ -70,6 +72,19 @@ def _frozen(settings: Mapping[str, Any]) -> tuple[tuple[str, Any], ...]:
 
 
 @dataclass(eq=False)
+class Verifying:
+    """A visitor's request for extra trials.
+
+    Attributes:
+        asked: The diagnosis that is to be verified.
+        result: The same once they are done.
+    """
+
+    asked: Diagnosis | None = None
+    result: Diagnosis | None = None
+
+
+@dataclass(eq=False)
 class SavedRun:
     """A run that exists already, with this visitor's answers on how to read it.
 
@@ -79,6 +94,7 @@ class SavedRun:
         settings: The keywords of `bodiag.load`, and `optimum` and `best_known`.
         followed: Whether to read the path again as it grows.
         version: The path's fingerprint when it was last read.
+        verifying: Its extra trials.
     """
 
     label: str
@@ -86,7 +102,13 @@ class SavedRun:
     settings: dict[str, Any] = field(default_factory=dict)
     followed: bool = False
     version: object = None
+    verifying: Verifying = field(default_factory=Verifying)
     _latest: tuple[object, LoadedRun] | None = None
+
+    @property
+    def uploaded(self) -> bool:
+        """Whether it came from the visitor's files, so that nothing could bring it back once it was dropped."""
+        return isinstance(self.data, dict)
 
     def read(self) -> LoadedRun:
         """Load and judge it, unless that was done for this version and these settings."""
@@ -117,6 +139,7 @@ class RunSpec:
         trials: How many trials to run.
         seed: The generator's seed.
         options: The generator's options.
+        verifying: Its extra trials.
     """
 
     problem: str | Problem
@@ -124,6 +147,7 @@ class RunSpec:
     trials: int = 100
     seed: int = 0
     options: dict[str, Any] = field(default_factory=dict)
+    verifying: Verifying = field(default_factory=Verifying)
     _made: Diagnosis | None = None
 
     def __post_init__(self) -> None:
@@ -139,12 +163,17 @@ class RunSpec:
         """The run that an `address` asks for; `InputError` if it is not one that this dashboard may make."""
         try:
             problem, generator, *pairs = shlex.split(address)
+            options = parse_settings(pairs)
         except ValueError:
             raise InputError(
-                f"This dashboard has no run {address!r}. An upload lasts only as long as its tab."
+                f"This dashboard has no run {address!r}. An upload opens only in its own browser, while it is kept."
             ) from None
-        options = parse_settings(pairs)
         return cls(problem, generator, options.pop("trials", 100), options.pop("seed", 0), options)
+
+    @property
+    def uploaded(self) -> bool:
+        """Whether its problem is a table of the visitor's."""
+        return not isinstance(self.problem, str)
 
     @property
     def problem_name(self) -> str:
@@ -167,6 +196,8 @@ class RunSpec:
         """Run it once, with progress. A cancelled run keeps the trials that finished."""
 
         def work(progress: jobs.Progress, cancel: jobs.Cancel) -> Diagnosis:
+            if self.generator in LAUNCH.classes:
+                LAUNCH.code.refresh()
             kind, task = LAUNCH.generators[self.generator], problems.problem(self.problem)
             try:
                 run = optimize(task, kind, self.trials, self.seed, progress=progress, cancel=cancel, **self.options)

@@ -1,6 +1,6 @@
 """The controls of the Lessons page, and the runs and figures that they ask for."""
 
-import dataclasses
+from collections.abc import Mapping
 from functools import cache
 from typing import Any
 
@@ -8,8 +8,9 @@ import streamlit as st
 
 from bodiag.experiments.lessons import Lesson, Setting, measuring, registry
 from bodiag.experiments.lessons.measuring import LessonResult, RunPreview
-from bodiag.settings import parse_generator, parse_settings
-from bodiag.ui import jobs
+from bodiag.generators import options_of
+from bodiag.settings import format_settings
+from bodiag.ui import address, forms, jobs
 from bodiag.ui.launch import LAUNCH
 
 SIDES = ("left", "right")
@@ -27,51 +28,39 @@ def example_seed(name: str) -> int:
     return results.example if (results := stored(name)) else 0
 
 
-def go_to(name: str | None = None) -> None:
-    """Open the lesson `name` (by default, the one just picked) with its own settings, and not the last one's."""
-    lesson = registry.lesson(name or st.session_state.lesson)
-    opening = {side: setting.label for side, setting in zip(SIDES, lesson.settings, strict=False)}
-    typed = {f"{side}-options": "" for side in SIDES}
-    rest = {"lesson": lesson.name, "on": lesson.settings[0].problem, "seed": example_seed(lesson.name), "fresh": False}
-    st.session_state.update(opening | typed | rest)
+def go_to(name: str) -> None:
+    """Open the lesson `name` with its own settings, and not the last one's."""
+    address.write({**dict.fromkeys(st.query_params), "lesson": name})
 
 
 def pick_lesson(titles: dict[str, str]) -> str:
-    """Draw the menu of `titles`, by name, and return the name picked.
-
-    The address holds the name. A bound widget would put the title there, which may be reworded.
-    """
-    if "lesson" not in st.session_state and st.query_params.get("lesson") in titles:
-        st.session_state.lesson = st.query_params["lesson"]
+    """Draw the menu of `titles`, by name, and return the name picked."""
+    name = address.one_of("lesson", titles)
     numbered = {name: f"{number}\\. {title}" for number, (name, title) in enumerate(titles.items(), 1)}
-    name: str = st.radio("Lesson", list(titles), format_func=numbered.__getitem__, key="lesson", on_change=go_to)
-    if st.query_params.get("lesson") != name:
-        st.query_params["lesson"] = name
+    st.radio("Lesson", list(titles), format_func=numbered.__getitem__, **address.showing("lesson", name, go_to))
     # The Next button is at the foot of the page. This script runs again whenever its text changes.
     to_top = "document.querySelector('[data-testid=stMain]').scrollTo(0, 0)"
     st.html(f"<script>{to_top} // {name}</script>", unsafe_allow_javascript=True)
     return name
 
 
-def pick_setting(settings: list[Setting], side: str) -> Setting:
-    """The one of `settings` that is picked on this `side`, with any options that the reader types on top."""
-    labels = {setting.label: setting for setting in settings}
-    menu, box = st.columns([3, 2], gap="small")
-    first = min(SIDES.index(side), len(labels) - 1)
-    setting = labels[menu.selectbox(f"Setting on the {side}", list(labels), first, key=side, bind="query-params")]
-    typed = box.text_input(
-        "Change its options",
-        placeholder="key=value",
-        help=f"On top of `{setting.spec}`. `bodiag run --list` shows every option.",
-        key=f"{side}-options",
-        bind="query-params",
-    ).strip()
-    if not typed:
-        return setting
-    parse_settings([typed])  # says how to write one, if this is no setting at all
-    options = parse_generator(f"{setting.generator} {typed}")[1]
-    LAUNCH.offered(setting.generator, {**setting.options, **options})
-    return dataclasses.replace(setting, label=f"{setting.label}, with {typed}", options={**setting.options, **options})
+def pick_setting(lesson: Lesson, problem: str, side: str) -> tuple[Setting, Setting]:
+    """The setting of `lesson` on `problem` that is picked on this `side`, and the same with the reader's options.
+
+    While one of those is wrong, none of them applies.
+    """
+    labels = {setting.label: setting for setting in lesson.settings_on(problem)}
+    first = list(labels)[min(SIDES.index(side), len(labels) - 1)]
+    setting = labels[address.select(f"Setting on the {side}", side, labels, first, clears=[f"{side}-options"])]
+    if not options_of(setting.generator):
+        return setting, setting
+    typed, save = address.typed_options(f"{side}-options")
+    options = forms.option_widgets(
+        setting.generator, side, typed, save, columns=2, base=setting.options, first=lesson.controls
+    )
+    if not options:
+        return setting, setting
+    return setting, setting.but(f"{setting.label}, with {' '.join(format_settings(options))}", **options)
 
 
 def preview(setting: Setting, seed: int, results: LessonResult | None, side: str) -> RunPreview | None:
@@ -86,12 +75,18 @@ def preview(setting: Setting, seed: int, results: LessonResult | None, side: str
     return jobs.compute(f"Running the {side} side", (setting.key, seed), work, shared=True)
 
 
-def on_fresh_seeds(lesson: Lesson) -> LessonResult | None:
-    """`lesson`, measured now on seeds that the stored results did not use; None if that was cancelled."""
+def on_fresh_seeds(lesson: Lesson, changes: Mapping[str, tuple[Setting, Setting]]) -> LessonResult | None:
+    """`lesson`, measured now on seeds that the stored results did not use; None if that was cancelled.
+
+    `changes` holds, for each side, what `pick_setting` returned.
+    """
+    lesson = lesson.changed(changes.values())
     seeds = range(measuring.SEEDS, 2 * measuring.SEEDS)
 
     def work(progress: jobs.Progress, cancel: Any) -> LessonResult:
         return measuring.measure([lesson], seeds, LAUNCH.limits.processes, progress, cancel)[0]
 
-    # A course's own settings are not a visitor's to enlarge, so only the limit on time applies.
-    return jobs.compute("Measuring the lesson", lesson.name, work, shared=True)
+    # A course's runs are not a visitor's to lengthen, so only the limit on time applies.
+    return jobs.compute(
+        "Measuring the lesson", (lesson.name, *((s.label, s.key) for s in lesson.settings)), work, shared=True
+    )

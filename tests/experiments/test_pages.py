@@ -1,26 +1,14 @@
 """The Compare and Lessons pages, in a browser."""
 
 import json
-from urllib.parse import parse_qs, urlsplit
 
 from playwright.sync_api import expect
 
 import bodiag
 from bodiag.experiments.lessons import measuring, registry
 from bodiag.formats import to_csv
-from tests.browsing import choose, settle, visit
+from tests.browsing import choose, enter, query, settle, visit
 from tests.experiments.helpers import branching_run
-
-
-def query(page):
-    return parse_qs(urlsplit(page.url).query)
-
-
-def enter(page, label, value):
-    box = page.get_by_label(label, exact=True).and_(page.locator("input")).first
-    box.fill(value)
-    box.press("Enter")
-    settle(page)
 
 
 def test_a_comparison_from_its_settings_to_a_seeds_diagnosis(page, server, tmp_path):
@@ -65,7 +53,7 @@ def test_uploaded_groups_are_compared_once_their_direction_is_known(page, server
     for i, (seeds, branch) in enumerate(((range(3), "svm"), (range(3, 6), None))):
         page.locator("input[type=file]").nth(i).set_input_files([file(seed, branch) for seed in seeds])
         settle(page)
-    page.get_by_text("Lower is better").click()
+    page.get_by_test_id("stMain").get_by_text("Lower is better").click()
     expect(page.get_by_text("settles on the wrong algo in 3 of 3 seeds")).to_be_visible()
 
 
@@ -77,7 +65,7 @@ def test_a_lesson_from_its_question_to_the_next(page, server):
     expect(page.locator(".bd-answer")).to_have_text(claim.outcome.capitalize())
 
     choose(page, "Setting on the left", "TPE")
-    enter(page, "Change its options", "n_samples=3")
+    enter(page, "`n_samples`", "3")
     enter(page, "Seed", "77")
     visit(page, page.url)
     live = measuring.RunPreview.of(lesson.settings[1].but("", n_samples=3).run(77))

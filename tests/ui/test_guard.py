@@ -1,5 +1,6 @@
 import http.client
 import os
+import re
 import subprocess
 import sys
 from urllib.parse import urlsplit
@@ -14,9 +15,9 @@ UPGRADE = {"Connection": "Upgrade", "Upgrade": "websocket", "Sec-WebSocket-Versi
 UPGRADE["Sec-WebSocket-Key"] = "MDEyMzQ1Njc4OWFiY2RlZg=="
 
 
-def get(url, path="/", **headers):
+def get(url, path="/", method="GET", **headers):
     connection = http.client.HTTPConnection(urlsplit(url).netloc)
-    connection.request("GET", path, headers=headers)
+    connection.request(method, path, headers=headers)
     return connection.getresponse()
 
 
@@ -61,11 +62,24 @@ def test_a_foreign_host_or_origin_is_refused(started, headers):
     assert get(started.url, "/_stcore/stream", **headers, **UPGRADE).status == 403
 
 
-def test_a_classroom_answers_at_any_bare_address_but_no_foreign_name(serve):
-    url = serve("--host", "127.0.0.1")
-    assert get(url, "/_stcore/stream", Host="192.0.2.1:8501", Origin="http://192.0.2.1:8501", **UPGRADE).status == 101
-    assert get(url, Host="other.example").status == 403
-    assert get(url, Origin="http://other.example").status == 403
+def test_a_classroom_prints_a_link_and_refuses_all_that_lacks_its_token():
+    env = {name: value for name, value in os.environ.items() if name != "BODIAG_TOKEN"}
+    with browsing.dashboard("--host", "127.0.0.1", stdout=subprocess.PIPE, text=True, env=env) as server:
+        url, token = server.url, re.search(r"\?token=(\S{20,})", server.stdout.readline())[1]
+        for path in ("/", "/compare", "/?token=", "/?token=%C3%A9", f"/?token={token}x", "/media/a.csv"):
+            assert get(url, path).status == 403
+        assert get(url, "/_stcore/upload_file/a/b", "PUT").status == 403
+        assert get(url, "/_stcore/stream", **UPGRADE).status == 403
+
+        admitted = get(url, f"/swarm?seeds=3&token={token}")
+        assert (admitted.status, admitted.headers["Location"]) == (303, "/swarm?seeds=3")
+        cookie = admitted.headers["Set-Cookie"].partition(";")[0]
+        assert get(url, Cookie=cookie).status == 200
+        assert get(url, Cookie=cookie + "x").status == 403
+        bare = {"Host": "192.0.2.1:8501", "Origin": "http://192.0.2.1:8501"}
+        assert get(url, "/_stcore/stream", Cookie=cookie, **bare, **UPGRADE).status == 101
+        assert get(url, Cookie=cookie, Host="other.example").status == 403
+        assert get(url, Cookie=cookie, Origin="http://other.example").status == 403
 
 
 def test_a_taken_port_is_explained(started):

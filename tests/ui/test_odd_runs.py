@@ -67,6 +67,13 @@ def test_no_page_breaks_or_is_empty(kind, tmp_path, monkeypatch):
     assert "Does it converge?" in diagnosis_report([bodiag.diagnose(run)])
 
 
+def test_no_upload_pushes_out_another():
+    app = AppTest.from_file(MAIN, default_timeout=120).run()
+    for i in range(10):
+        app.file_uploader[0].upload(f"{i}.png", bytes(9)).run()
+    assert app.selectbox[0].options[:10] == [f"{i}.png" for i in reversed(range(10))]
+
+
 def test_a_tab_takes_no_more_uploads_once_it_holds_its_limit(monkeypatch):
     monkeypatch.setattr(launch, "ALONE", dataclasses.replace(launch.ALONE, upload_mb=1))
     app = AppTest.from_file(MAIN, default_timeout=120).run()

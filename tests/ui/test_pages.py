@@ -11,7 +11,7 @@ import pytest
 from playwright.sync_api import expect
 
 import bodiag
-from tests.browsing import choose, settle, visit
+from tests.browsing import TOKEN, choose, classroom, go, settle, visit
 
 PAGES = ["/warmup", "/", "/choices", "/transforms", "/inside", "/swarm", "/compare", "/check", "/lessons"]
 PAGES += ["/parameters", "/budgets", "/objectives"]
@@ -50,6 +50,12 @@ def optuna_csv(tmp_path_factory):
     return path
 
 
+@pytest.fixture
+def class_url():
+    with classroom() as process:
+        yield process.url
+
+
 def test_every_page_opens_by_its_address_on_a_fresh_server(page, serve):
     url = serve()
     for path in PAGES:
@@ -71,8 +77,8 @@ def test_the_chosen_run_carries_across_pages(page, server):
     visit(page, server)
     choose(page, "Run", "Sample: random search")
     expect(answers(page).first).to_have_text("No")
-    for name in ("Swarms", "Choices"):
-        page.get_by_role("link", name=name).click()
+    for group, name in (("Learning", "Swarms"), ("Your run", "Choices")):
+        go(page, group, name)
         expect(page.get_by_role("heading", name=name, exact=True)).to_be_visible()
     expect(page.get_by_text("random on digits")).to_be_visible()
 
@@ -216,9 +222,9 @@ def test_markup_in_names_stays_text_on_every_page_and_in_the_report(page, serve,
     assert_only_text()
 
 
-def test_visitors_reach_no_file_no_other_upload_and_no_work_past_the_limits(page, browser, serve, optuna_csv):
-    url = serve("--host", "127.0.0.1")
-    visit(page, url)
+def test_visitors_reach_no_file_no_other_upload_and_no_work_past_the_limits(page, browser, class_url, optuna_csv):
+    url = class_url
+    visit(page, f"{url}/?token={TOKEN}")
     upload(page, optuna_csv)
     expect(page.get_by_role("heading", name="colleague.csv")).to_be_visible()
     refusals = {
@@ -233,7 +239,7 @@ def test_visitors_reach_no_file_no_other_upload_and_no_work_past_the_limits(page
     with browser.new_context() as context:
         other = context.new_page()
         for run, message in refusals.items():
-            other.goto(f"{url}/?run={run}")
+            other.goto(f"{url}/?run={run}&token={TOKEN}")
             expect(other.get_by_text(message)).to_be_visible()
         other.get_by_role("combobox", name="Run").click()
-        expect(other.get_by_role("option")).to_have_text(["Sample: trapped SMAC", *[re.compile("^Sample")] * 4])
+        expect(other.get_by_role("option")).to_have_text(["Sample: trapped SMAC", *[re.compile("^Sample")] * 6])

@@ -102,7 +102,10 @@ def record(
     steps: list[Any] = []
 
     def keep(done: int, total: int) -> None:
-        steps.append(_lighter(optimiser.explain()))
+        step = optimiser.explain()
+        if isinstance(step, SwarmExplanation) and steps and steps[-1].iteration == step.iteration:
+            step = dataclasses.replace(steps[-1], particle=step.particle)  # an iteration's trials share its arrays
+        steps.append(_lighter(step))
         progress(done, total)
 
     def full() -> bool:

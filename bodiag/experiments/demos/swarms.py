@@ -6,8 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from bodiag import text
 from bodiag.diagnostics import diversity
 from bodiag.engine import optimize
+from bodiag.experiments.comparison.pairs import Sample, judge_pairs, rank
+from bodiag.experiments.comparison.results import between
 from bodiag.generators import options_of
 from bodiag.space import Array
 
@@ -60,3 +63,21 @@ def run_swarms(
             progress(len(swarms) * len(seeds) + len(curves), len(SWARMS) * len(seeds))
         swarms.append(SwarmCurves(name, *np.array(curves).swapaxes(0, 1)))
     return swarms
+
+
+def best_swarm(swarms: list[SwarmCurves]) -> tuple[str, bool]:
+    """Which of `swarms` ends best and how surely, by the test that comparisons use; and whether it beats all others."""
+    samples = {s.name: Sample(s.fitness[:, -1].tolist(), [row.tobytes() for row in s.fitness]) for s in swarms}
+    [pairs] = judge_pairs([[samples]])
+    (leader, *others), winner = rank(list(samples), pairs)
+    seeds = text.count(len(swarms[0].fitness), "seed")
+    sentences = [f"{leader} is best over {seeds}." if winner else f"{leader} leads, but {seeds} cannot show it best."]
+    for other in others:
+        pair = between(pairs, leader, other)
+        share, low, high = pair.seen_from(leader)
+        needed = f"; about {pair.seeds_needed} seeds would settle it" if pair.seeds_needed else ""
+        sentences.append(
+            f"It ends better than {other} in {share:.0%} of pairings (95% interval {low:.0%} to {high:.0%}; "
+            f"{text.p_value(pair.p_value)}, corrected{needed})."
+        )
+    return "\n".join(sentences), winner is not None

@@ -1,6 +1,7 @@
 """What a lesson declares."""
 
-from dataclasses import KW_ONLY, dataclass
+from collections.abc import Iterable
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Literal
 
 from bodiag.diagnostics.results import Record
@@ -74,6 +75,8 @@ class Lesson:
         settings: Two or more. The first two open side by side.
         claims: What is put to the test.
         correction: Where the source has a fact wrong.
+        controls: The generators' options that a reader is invited to change.
+        terms: The words of `glossary.TERMS` that it uses. The first lesson to name one introduces it.
     """
 
     name: str
@@ -86,6 +89,8 @@ class Lesson:
     settings: list[Setting]
     claims: list[Claim]
     correction: str = ""
+    controls: tuple[str, ...] = ()
+    terms: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         labels = [(setting.label, setting.problem) for setting in self.settings]
@@ -102,6 +107,21 @@ class Lesson:
     def problems(self) -> list[str]:
         """The problems that its settings run on."""
         return list(dict.fromkeys(setting.problem for setting in self.settings))
+
+    def changed(self, changes: Iterable[tuple[Setting, Setting]]) -> "Lesson":
+        """The same lesson where, for each (old, new) of `changes`, the new setting is put to the test for the old.
+
+        The old ones are still measured beside them. A second change of one setting is measured, but in no rule.
+        """
+        pairs = [(old, new) for old, new in changes if new != old]
+
+        def swapped(rule: Rule) -> Rule:
+            parts = {name: new for name, part in vars(rule).items() for old, new in pairs[::-1] if part == old}
+            return replace(rule, **parts)  # type: ignore[arg-type,unused-ignore]
+
+        added = {new.label: new for _, new in pairs}
+        claims = [replace(claim, rules=[swapped(rule) for rule in claim.rules]) for claim in self.claims]
+        return replace(self, settings=[*self.settings, *added.values()], claims=claims)
 
     def settings_on(self, problem: str) -> list[Setting]:
         """Its settings on `problem`."""

@@ -10,9 +10,10 @@ LESSON = Lesson(
     title="Acquisitions",
     question="How much does the acquisition function matter?",
     background=(
-        "An acquisition turns a predicted mean and spread into a score. PI is the chance of beating the best loss by a "
-        "margin ξ. EI is the expected size of that gain. SMAC's LogEI is the expected gain in the raw loss, from a "
-        "model of its logarithm. Unless its label says otherwise, each setting models the log-scaled loss."
+        "An acquisition turns a predicted mean and spread into a score. The probability of improvement (PI) is the "
+        "chance of beating the best loss by a margin ξ (xi). EI is the expected size of that gain. SMAC's LogEI is the "
+        "expected gain in the raw loss, from a model of its logarithm. Unless its label says otherwise, each setting "
+        "models the log-scaled loss."
     ),
     look_for="After the warm-up, how often does each try a colour other than its favourite?",
     takeaway=(
@@ -22,10 +23,12 @@ LESSON = Lesson(
     ),
     correction=(
         "These settings keep the post's unscaled incumbent, which lies far above every prediction: PI is then near 1 "
-        "for most candidates, and ξ barely matters. Type incumbent=transformed to see them without that fault. The "
+        "for most candidates, and ξ barely matters. Set incumbent to transformed to see them without that fault. The "
         "post also says that PI explores more than EI. At small ξ it is the other way round: EI always grows with the "
         "spread, whereas PI falls with it wherever the predicted mean already beats the best."
     ),
+    terms=("Acquisition", "Incumbent", "SMAC"),
+    controls=("acq_func", "xi", "incumbent", "loss_transformer"),
     settings=[PI, EI, LOG_EI, MARGIN, RAW_EI],
     claims=[
         Claim("C3", POST, "EI beats PI.", [Lower(BEST, EI, PI)]),

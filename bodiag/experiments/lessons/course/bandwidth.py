@@ -15,17 +15,19 @@ LESSON = Lesson(
         "centred on 1 and never goes below the trials' own standard deviation."
     ),
     look_for=(
-        "Do the late dots sink towards the optimum, or do they stay as scattered as the early ones of their colour?"
+        "Do the late dots gather less with a wider kernel? Set one side to “Bandwidth 1”, which spans the whole range."
     ),
     takeaway=(
-        "A kernel as wide as the range makes the density flat, and a flat density prefers no value to another. A "
-        "tuning procedure can only pick from what it is offered, so check its grid. The two rules of thumb differ by "
-        "6%."
+        "A wide kernel blurs the density, but need not stop a search from converging. TPE takes the best-scoring of "
+        "many candidates, so even a gentle slope picks a winner. Before you blame a setting, force it to the suspect "
+        "value, as “Bandwidth 1” does, and see whether the symptom appears."
     ),
     correction=(
         "What that grid offers depends on the scale. On standardised values, whose deviation is 1, every entry is 1. "
-        "Here values lie between 0 and 1, so narrower ones are on offer. “Bandwidth 1” shows what the post describes."
+        "Here values lie between 0 and 1, so narrower ones are on offer. “Bandwidth 1” forces the post's width."
     ),
+    terms=("TPE",),
+    controls=("bw_method",),
     settings=[CROSS_VALIDATED, SCOTT, SILVERMAN, LATER_TPE.but("Bandwidth 1", bw_method=1.0)],
     claims=[
         Claim(

@@ -12,12 +12,14 @@ LESSON = Lesson(
         "The optimiser does not maximise its score exactly. It draws random candidates and evaluates the best-scoring "
         "one that it has not tried. The spread is the mean distance between the last 30 trials, from 0 to 1."
     ),
-    look_for="Compare how varied the late dots are. Then try 5 candidates, which is nearly random search.",
+    look_for="Compare how varied the late dots are. Then set one side to 5 candidates.",
     takeaway=(
-        "The candidate count sets how far the model is trusted. With one candidate this is random search; with very "
-        "many, every trial goes to the model's favourite spot, right or wrong. It is a dial for exploration, and not "
-        "only for speed."
+        "More candidates help only until the model's favourite spot is nearly always among them. Past that point the "
+        "count changes little, so the post's claim, which sets 500 against 5,000, need not show in a test. The dial "
+        "works at its low end: compare the rows for 5 and 50 candidates. With one, this is random search."
     ),
+    terms=("TPE",),
+    controls=("n_samples",),
     settings=[FEW, MANY, FIRST_TPE.but("50 candidates", n_samples=50), FIRST_TPE.but("5 candidates", n_samples=5)],
     claims=[Claim("C10", POST, "The candidate count affects concentration.", [Differs(SPREAD, FEW, MANY)])],
 )

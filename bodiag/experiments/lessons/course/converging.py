@@ -21,6 +21,8 @@ LESSON = Lesson(
         "when its later trials gather near its good ones more than chance explains. Judge where it samples, and always "
         "run random search beside it."
     ),
+    terms=("Trial", "TPE", "SMAC"),
+    controls=("n_samples",),
     settings=[RANDOM, TPE, Setting("SMAC", "smac")],
     claims=[
         Claim(

@@ -19,6 +19,8 @@ LESSON = Lesson(
         "rest of its budget where nothing can be gained, and is left with what its warm-up found, while random search "
         "keeps drawing fresh chances. Only the evidence of where it settled tells the two kinds of convergence apart."
     ),
+    terms=("SMAC", "Surrogate", "Branch"),
+    controls=("loss_transformer",),
     settings=[TRAPPED, RANDOM, Setting("Sound SMAC", "smac")],
     claims=[Claim("C1", POST, "Converging wrongly is worse than random search.", [Higher(BEST, TRAPPED, RANDOM)])],
 )

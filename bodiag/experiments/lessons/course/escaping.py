@@ -19,6 +19,8 @@ LESSON = Lesson(
         "Where the chance is drawn from decides what it can do. Draws near the good trials refine the region that the "
         "search is already in. To escape, some trials must go where the model expects little."
     ),
+    terms=("TPE", "Surrogate", "ET and RF"),
+    controls=("thompson_sampling",),
     settings=[TPE, TPE_TS, ET, ET_TS],
     claims=[
         Claim(

@@ -27,6 +27,8 @@ LESSON = Lesson(
         "is greatest where good results border on failures, which is common. Tell the optimiser about every failure, "
         "as a bad result."
     ),
+    terms=("SMAC", "TPE"),
+    controls=("failed_trials",),
     settings=[setting for problem in ("cliff", "failing-bowl") for pair in pairs(problem) for setting in pair],
     claims=[
         Claim(

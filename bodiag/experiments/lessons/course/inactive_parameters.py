@@ -9,9 +9,9 @@ LESSON = Lesson(
     title="Inactive parameters",
     question="How should TPE score a parameter that a candidate does not have?",
     background=(
-        "TPE splits its trials into good and bad, fits a density to each, and scores a candidate by ln l − ln g summed "
-        "over its parameters. A forest has no kernel and an SVM no leaves, so their sums have different terms. "
-        "Unfilled, an inactive parameter adds 0. Filled, it adds a value drawn from the candidates that do have it."
+        "TPE fits a density l to its good trials and g to the rest, and scores a candidate by ln l − ln g summed over "
+        "its parameters. A forest has no kernel and an SVM no leaves, so their sums have different terms. Unfilled, "
+        "an inactive parameter adds 0. Filled, it adds a value drawn from the candidates that do have it."
     ),
     look_for="Which colour wins after the warm-up? Then set one side to “Good trials counted per branch”.",
     takeaway=(
@@ -23,6 +23,8 @@ LESSON = Lesson(
         "The post's first TPE has a fault that the post does not name. It takes 15% of all trials as the good count of "
         "a parameter that only some trials have, so in a small branch most trials count as good, however bad they are."
     ),
+    terms=("TPE", "Branch"),
+    controls=("fill_deactivated_value", "good_count"),
     settings=[UNFILLED, FILLED, CORRECTED_TPE],
     claims=[
         Claim(

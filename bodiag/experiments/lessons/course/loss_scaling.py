@@ -21,6 +21,8 @@ LESSON = Lesson(
         "The post's code compares log-scaled predictions with a best loss that is not scaled. Nearly every candidate "
         "then seems sure to improve, and EI turns greedy. “Log-scaled, incumbent too” mends that."
     ),
+    terms=("Surrogate", "Acquisition", "Incumbent", "ET and RF", "Branch"),
+    controls=("loss_transformer", "incumbent"),
     settings=[UNSCALED, SCALED, SCALED.but("Log-scaled, incumbent too", incumbent="transformed")],
     claims=[
         Claim(

@@ -24,6 +24,8 @@ LESSON = Lesson(
         "RF bootstraps rows and ET does not, randomising thresholds instead. The post also has SMAC's forest use all "
         "rows, but SMAC3 bootstraps them. Here, as in the post's own code, both forests bootstrap."
     ),
+    terms=("Surrogate", "ET and RF"),
+    controls=("surrogate", "n_trees"),
     settings=[RF, ET, WIDE_RF, WIDE_ET],
     claims=[
         Claim(

@@ -13,10 +13,10 @@ LESSON = Lesson(
     title="Swarms",
     question="Does the improved swarm win, and is that thanks to the improvement?",
     background=(
-        "Thirty particles search a small network's weights for 60 iterations, and the loss is its mean squared error. "
-        "Each is pulled towards its own best point and the swarm's. The improved swarm also restarts when it "
-        "stagnates, with less inertia. The paper's rival, QPSO, has no velocities. The paper's equations are "
-        "reconstructed here."
+        "Thirty particles search a small network's weights for 60 iterations, and the loss is its mean squared error "
+        "(MSE). Each is pulled towards its own best point and the swarm's. The improved swarm also restarts when it "
+        "stagnates, with less inertia. The paper's rival, quantum-behaved PSO (QPSO), has no velocities: it draws each "
+        "new position around those best points. The paper's equations are reconstructed here."
     ),
     look_for="Which line falls sooner, and which ends lower? Then put plain PSO in QPSO's place.",
     takeaway=(
@@ -25,8 +25,10 @@ LESSON = Lesson(
     ),
     correction=(
         "The ranking depends on details that the paper leaves open. QPSO's steps shrink on a schedule, which here ends "
-        "with the run; type iterations=100 to stretch it to the paper's longest run."
+        "with the run; set iterations to 100 to stretch it to the paper's longest run."
     ),
+    terms=("PSO",),
+    controls=("particles", "iterations"),
     settings=[setting for trio in zip(QPSO, IMPROVED, PLAIN, strict=True) for setting in trio],
     claims=[
         Claim(

@@ -24,6 +24,8 @@ LESSON = Lesson(
         "The post prints the weight as exp of the standardised loss, which would favour the worse trials. Its code "
         "negates the loss first, as is done here."
     ),
+    terms=("TPE",),
+    controls=("kde_sample_weight_scaler",),
     settings=[EQUAL, EXPONENTIAL, NORMALISED],
     claims=[
         Claim("C11", POST, "Exponential weights yield more top trials.", [Higher(TOP_TRIALS, EXPONENTIAL, EQUAL)]),
