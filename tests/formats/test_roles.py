@@ -86,6 +86,12 @@ def test_a_budget_is_one_if_configurations_return_at_a_higher():
     assert (tuned.parameters, tuned.budgets) == (["rate", "budget", "solver"], None)
 
 
+def test_rows_of_statistics_that_pandas_appended_are_no_trials():
+    numbers = CLEAN[["rate", "depth", "loss"]]
+    frame = pd.concat([numbers, numbers.agg(["mean", "std"])], ignore_index=True)
+    assert len(load_upload({"log.csv": frame.to_csv().encode()})) == 60
+
+
 def test_a_last_trial_that_failed_or_ties_is_no_summary():
     grid = pd.DataFrame([{"a": a, "b": b, "loss": min(a * b, 12) / 10} for a in range(1, 5) for b in range(1, 6)])
     failed = pd.concat([CLEAN, pd.DataFrame({"trial": [60]})])

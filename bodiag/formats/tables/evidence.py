@@ -31,6 +31,14 @@ def groups_of(columns: Sequence[Array | Rows]) -> Rows:
     return np.argsort(np.argsort(firsts))[groups]
 
 
+def seldom_repeat(columns: Sequence[Array]) -> bool:
+    """Whether nine rows in ten have a combination of their own in these `columns`. Quicker than `groups_of`."""
+    mixed = sum(
+        np.nan_to_num(values, nan=-0.7, posinf=0.3, neginf=0.1) / np.sqrt(np.pi + k) for k, values in enumerate(columns)
+    )
+    return levels(np.atleast_1d(mixed)) > 0.9 * len(columns[0])
+
+
 def places_in(groups: Rows) -> Rows:
     """For each row, how many earlier rows its entry in `groups` has."""
     order = np.argsort(groups, kind="stable")
@@ -82,6 +90,9 @@ def runs_on(values: Array) -> int:
         onward, back = (sign * steps > 0).mean(), (sign * steps < 0).mean()
         if (onward > 0.5 and not back) or (len(filled) >= 20 and onward > 0.9):  # a clock may be restarted
             return sign
+    early, late = filled[: len(filled) // 5], filled[-len(filled) // 5 :]
+    if early.max() > late.min() and early.min() < late.max():
+        return 0
     some = filled[sample(np.arange(len(filled)))]
     trend = agreement(some, np.arange(len(some), dtype=float))  # parallel workers finish a little out of turn
     return int(np.sign(trend)) if len(some) >= 20 and abs(trend) > 0.985 else 0
@@ -100,7 +111,10 @@ def counts_rounds(values: Array) -> bool:
 
 def keeps_record(values: Array, results: Array) -> bool:
     """Whether `values` are the best of `results` so far, or mark the rows that set a record."""
-    if len(values) < FEWEST:
+    if (
+        len(values) < FEWEST
+        or 2 < levels(values) > levels(np.fmin.accumulate(results)) + levels(np.fmax.accumulate(results)) + 2
+    ):
         return False
     for best in (np.fmin.accumulate(results), np.fmax.accumulate(results)):
         if np.isclose(values, best, 1e-3, 0).mean() > 0.9 or np.isclose(values[1:], best[:-1], 1e-3, 0).mean() > 0.9:

@@ -12,7 +12,7 @@ from bodiag.formats import limits, names
 from bodiag.formats.roles import Role, Roles, having
 from bodiag.formats.tables import columns
 from bodiag.formats.tables.dialects import Dialect, matching
-from bodiag.formats.tables.evidence import groups_of, is_fixed_in, levels, places_in
+from bodiag.formats.tables.evidence import groups_of, is_fixed_in, levels, places_in, seldom_repeat
 from bodiag.formats.tables.table import Table
 from bodiag.formats.tables.weighing import Guess
 from bodiag.space import Array
@@ -228,12 +228,12 @@ def _trends(results: Array, groups: Rows, steps: Array) -> bool:
 
 def _unmarked(table: Table, settings: list[str], free: list[str], results: Array) -> Repeats | None:
     """Each configuration is there equally often, or the better ones return at a higher value of one column."""
-    groups = groups_of([table[name].data for name in settings])
-    sizes = np.bincount(groups)
-    usual = int(np.median(sizes))
-    even = 1 < usual <= _MOST_FOLDS and np.mean(sizes % usual == 0) >= 0.9 and np.mean(sizes == usual) > 0.75
-    if even and len(sizes) >= 4 and not is_fixed_in(groups, results):
-        return Repeats(groups, None, Guess("fold"))
+    if not seldom_repeat(configs := [table[name].data for name in settings]):
+        sizes = np.bincount(groups := groups_of(configs))
+        usual = int(np.median(sizes))
+        even = 1 < usual <= _MOST_FOLDS and np.mean(sizes % usual == 0) >= 0.9 and np.mean(sizes == usual) > 0.75
+        if even and len(sizes) >= 4 and not is_fixed_in(groups, results):
+            return Repeats(groups, None, Guess("fold"))
     for name in (name for name in settings[:50] if name in free and table[name].labels is None and len(settings) > 1):
         values, counts = np.unique(table[name].data, return_counts=True)
         if 1 < len(values) <= 8 and values[0] > 0 and (values[1:] >= 1.9 * values[:-1]).all():

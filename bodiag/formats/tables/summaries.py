@@ -73,7 +73,9 @@ class _Rows:
         if label and self.labelled[row] and self.filled[row] <= min(2, self.usual / 2):  # "Best loss:", and a number
             anywhere = ([(pairs[0][0], numbers)] for numbers in self.numbers)
             return any(_all_are(stat, pair, others) for pair in anywhere for stat in _MOMENTS + _RARER + _QUANTILES)
-        if not (odd or new or gapped) and len(pairs) < 2:
+        if len(pairs) > 1 and row > 1 and (np.diff(pairs[0][1][row - 2 : row + 1]) == 1).all():
+            pairs = pairs[1:]  # an index runs on through rows that were added
+        if not (odd or new or gapped) and (len(pairs) < 2 or not _may_sum_up(*pairs[-1], others)):
             return False
         # The last corner of a grid has the highest of every setting, so only columns of many values are evidence.
         varied = sum(evidence.levels(x[others][:200]) > min(others.sum(), 200) / 3 for _, x in pairs[:20])
@@ -89,22 +91,27 @@ class _Rows:
         return odd and bool(label) and (bool(copied) or all(mixed))
 
 
+def _may_sum_up(value: float, numbers: Array, rows: Mask) -> bool:
+    """A quick test that rules out nearly every trial."""
+    some = numbers[rows & np.isfinite(numbers)]
+    with np.errstate(all="ignore"):
+        return len(some) > 1 and any(_rounds_to(value, stat(some)) for stat in [*_MOMENTS, np.min, np.max])
+
+
 def _digits(value: float) -> int:
     return len(f"{abs(value):.9e}".partition("e")[0].replace(".", "").rstrip("0"))
 
 
 def _all_are(statistic: _Statistic, pairs: list[tuple[float, Array]], rows: Mask) -> bool:
-    """Whether each value is that statistic of its column, as far as its digits go."""
-    for value, numbers in pairs:
-        some = numbers[rows]
-        if len(some := some[np.isfinite(some)]) < 2:
-            return False
-        with np.errstate(all="ignore"):
-            exact = float(statistic(some))
-        decimals = len(np.format_float_positional(value, precision=12, trim="-").partition(".")[2])
-        rounding = 0.51 * 10.0**-decimals
-        if not decimals:  # a 1 is no evidence of a mean of 0.6
-            rounding = min(rounding, max(0.05 * abs(exact), 0.005))
-        if not abs(value - exact) <= max(rounding, 2e-4 * abs(exact)):
-            return False
-    return True
+    """Whether each value is that statistic of its column."""
+    filled = ((value, numbers[rows & np.isfinite(numbers)]) for value, numbers in pairs)
+    with np.errstate(all="ignore"):
+        return all(len(some) > 1 and _rounds_to(value, statistic(some)) for value, some in filled)
+
+
+def _rounds_to(value: float, exact: float) -> bool:
+    decimals = len(np.format_float_positional(value, precision=12, trim="-").partition(".")[2])
+    rounding = 0.51 * 10.0**-decimals
+    if not decimals:  # a 1 is no evidence of a mean of 0.6
+        rounding = min(rounding, max(0.05 * abs(exact), 0.005))
+    return bool(np.isfinite(exact) and abs(value - exact) <= max(rounding, 2e-4 * abs(exact)))
