@@ -122,6 +122,27 @@ def test_a_row_per_fold_or_repeat_becomes_a_mean(dropped):
     assert run.metrics["fold1"] == pytest.approx(CLEAN.loss - 0.05)
 
 
+@pytest.mark.parametrize("number", [{"trial": "essai"}, {}])
+def test_a_list_of_configurations_that_is_run_again_becomes_means(number):
+    frame = pd.concat(
+        [CLEAN.assign(g=g, loss=CLEAN.loss + shift) for g, shift in ((11, 0.01), (22, -0.02), (33, 0.01))]
+    )
+    run, _ = answered(csv(frame.rename(columns=number) if number else frame.drop(columns="trial")))
+    assert run.values.tolist() == pytest.approx(CLEAN.loss.tolist())
+
+
+def test_a_counter_gives_the_order_beside_a_ranking_and_from_any_start():
+    ranked = CLEAN.rename(columns={"trial": "essai"}).sort_values("loss")
+    for frame in (ranked.assign(essai=ranked.essai + 101), ranked.assign(Platz=range(1, 61))[["Platz", *ranked]]):
+        assert answered(csv(frame))[0].values.tolist() == CLEAN.loss.tolist()
+
+
+@pytest.mark.parametrize("name", ["time", "seed", "value", "id", "score", "epoch", "metric"])
+def test_a_tuned_column_is_not_lost_to_its_name(name):
+    run, _ = answered(csv(CLEAN.rename(columns={"rate": name})), parameters=[name, "depth", "solver"])
+    assert (run.parameters, run.objective) == ([name, "depth", "solver"], "loss")
+
+
 def test_a_trial_that_lacks_folds_cannot_win_on_the_easy_one():
     frame = several("fold", [0, 1, 2], [-1, 0.5, 0.5]).drop(index=[178, 179])
     run = read(frame)
@@ -191,7 +212,7 @@ def test_one_cell_without_its_percent_sign_is_refused_by_row(name):
 
 @pytest.mark.parametrize(
     ("encoding", "word"),
-    [("utf-16", "größe"), ("cp1252", "größe"), ("cp1252", "durée"), ("cp1251", "глубина"), ("cp932", "木の深さ")],
+    [("utf-16", "größe"), ("cp1252", "größe"), ("cp1252", "tamaño"), ("cp1251", "глубина"), ("cp932", "木の深さ")],
 )
 def test_other_encodings(encoding, word):
     text = CLEAN.rename(columns={"depth": word}).to_csv(index=False)

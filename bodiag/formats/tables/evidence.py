@@ -109,19 +109,28 @@ def counts_rounds(values: Array) -> bool:
     return bool(len(sizes) > 2 and np.median(sizes) > 1 and np.mean(abs(sizes / np.median(sizes) - 1) <= 0.5) > 0.6)
 
 
+def takes_turns(values: Array) -> bool:
+    """Whether `values` count round and round, as the number of a worker does: 0, 1, 2, 0, 1, 2..."""
+    count = levels(values[:100])
+    return 2 < count <= len(values) / 5 and bool((values - values[0] == np.arange(len(values)) % count).all())
+
+
 def keeps_record(values: Array, results: Array) -> bool:
-    """Whether `values` are the best of `results` so far, or mark the rows that set a record."""
-    if (
-        len(values) < FEWEST
-        or 2 < levels(values) > levels(np.fmin.accumulate(results)) + levels(np.fmax.accumulate(results)) + 2
-    ):
+    """Whether `values` follow from the `results` so far: their best, the gap to it, a flag for a record, their mean."""
+    if len(values) < FEWEST:
         return False
-    for best in (np.fmin.accumulate(results), np.fmax.accumulate(results)):
-        if np.isclose(values, best, 1e-3, 0).mean() > 0.9 or np.isclose(values[1:], best[:-1], 1e-3, 0).mean() > 0.9:
-            return True
-        marks, records = np.nan_to_num(values[1:], nan=-1), best[1:] != best[:-1]
-        marked = marks == marks[records.argmax()]
-        if 3 <= records.sum() < len(marks) / 2 and (marked == records).all() and levels(marks) == 2:
+    records = np.array([np.fmin.accumulate(results), np.fmax.accumulate(results)])
+    with np.errstate(all="ignore"):
+        mean = np.nancumsum(results) / np.cumsum(~np.isnan(results))
+        known = np.vstack([records, np.roll(records, 1, axis=1), results - records, records - results, mean])
+        close = np.abs(known - values) <= 2e-3 * np.abs(values) + 1e-4 * np.abs(results)
+    if levels(values) > 1 and close[:, ~np.isnan(results)].sum(axis=1).max() > max(
+        0.95 * np.isfinite(results).sum(), FEWEST - 1
+    ):
+        return True
+    marks = np.nan_to_num(values[1:], nan=-1)
+    for new in records[:, 1:] != records[:, :-1] if levels(marks) == 2 else ():
+        if 3 <= new.sum() < len(marks) / 2 and ((marks == marks[new.argmax()]) == new).all():
             return True
     return False
 

@@ -141,13 +141,21 @@ def _counter(table: Table, dialect: Dialect, free: list[str]) -> str | None:
             return name
     if table.rows < 5 and free[:1] == table.names[:1] and np.array_equal(table[free[0]].data, range(table.rows)):
         return free[0] if table[free[0]].labels is None and len(table.names) > 2 else None
-    for name in not_bookkeeping(dialect, free) if table.rows >= 5 and len(table.names) > 2 else ():
-        numbers = columns.whole_numbers(table[name]) if table.is_numeric(name) and not names.is_result(name) else None
-        slack = table.rows // 10 if name == table.names[0] and table.rows >= 20 else 0  # rows deleted or mistyped
-        spans = numbers is not None and numbers.min() in (0, 1) and abs(np.ptp(numbers) + 1 - table.rows) <= slack
-        if spans and evidence.levels(table[name].data) >= table.rows - slack:
-            return name
-    return None
+    unused = not_bookkeeping(dialect, free) if table.rows >= 5 and len(table.names) > 2 else []
+    counters = [
+        name for name in unused if table.is_numeric(name) and not names.is_result(name) and _counts(table, name)
+    ]
+    # Beside one that was shuffled by sorting, one that runs down the page is a ranking.
+    return min(counters, key=lambda name: evidence.sorted_rows(table[name].data) == table.rows, default=None)
+
+
+def _counts(table: Table, name: str) -> bool:
+    """A first column may start anywhere, and have a few numbers deleted or mistyped."""
+    if (numbers := columns.whole_numbers(table[name])) is None:
+        return False
+    slack = table.rows // 10 if name == table.names[0] and table.rows >= 20 else 0
+    spans = abs(np.ptp(numbers) + 1 - table.rows) <= slack
+    return bool(spans and (numbers.min() in (0, 1) or slack) and evidence.levels(numbers) >= table.rows - slack)
 
 
 def _may_number(column: Column) -> bool:
@@ -177,8 +185,10 @@ def _objectives(table: Table, dialect: Dialect, free: list[str], marked: bool) -
         return declared
     named = [name for name in unused if names.is_measure(name)]
     results = [name for name in named if names.is_plain_measure(name) or not evidence.looks_set(table[name])]
+    between = unused[unused.index(results[0]) : unused.index(results[-1])] if results else []
+    together = all(map(names.is_result, between))  # otherwise `value` may be a setting
     return (
-        matching(dialect.objectives, results)
+        matching(dialect.objectives, results if together else results[-1:])
         or results
         or [name for name in free if names.is_measure(name) and np.isnan(table.sample(name).data).all()]
         or (unused if marked else [name for name in named if name == unused[-1]])

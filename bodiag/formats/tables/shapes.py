@@ -12,7 +12,7 @@ from bodiag.formats import limits, names
 from bodiag.formats.roles import Role, Roles, having
 from bodiag.formats.tables import columns
 from bodiag.formats.tables.dialects import Dialect, matching
-from bodiag.formats.tables.evidence import groups_of, is_fixed_in, levels, places_in, seldom_repeat
+from bodiag.formats.tables.evidence import groups_of, is_fixed_in, levels, places_in, seldom_repeat, takes_turns
 from bodiag.formats.tables.table import Table
 from bodiag.formats.tables.weighing import Guess
 from bodiag.space import Array
@@ -157,11 +157,17 @@ def find_repeats(table: Table, dialect: Dialect, roles: Roles, given: Roles, obj
         return repeats
     if not chosen and any(levels(table[n].data[:2000]) > 0.9 * min(table.rows, 2000) for n in settings[:5]):
         return None
-    for name in [*hinted, *(name for name in free[:50] if name not in hinted and _restarts(table[name], 2))]:
+    most = max((levels(table[name].data) for name in settings[:50]), default=0)
+    cycling = [name for name in free[:50] if name not in hinted and _restarts(table[name], 2)]
+    recurring = max(15, table.rows / _MOST_FOLDS) <= most <= table.rows / 1.5  # drawn values, each on several rows
+    few = [name for name in free[:50] if recurring and 1 < levels(table[name].data) <= 3 * table.rows / most]
+    for name in dict.fromkeys([*hinted, *cycling, *few]):
         if not (rest := [table[other].data for other in settings if other != name]):
             continue
         groups, column = groups_of(rest), table[name]
-        if groups.max() + 1 == groups_of([groups, column.data]).max() + 1:
+        if groups.max() == (apart := groups_of([groups, column.data]).max()):
+            continue
+        if name not in (*hinted, *cycling) and (groups.max() > 1.2 * most or apart < 0.95 * table.rows):
             continue
         if (role := given.get(name) or _role_of(table[name], dialect, groups, results)) == "seed":
             return Repeats(groups, name, Guess(role))
@@ -175,13 +181,17 @@ def find_repeats(table: Table, dialect: Dialect, roles: Roles, given: Roles, obj
             return Repeats(groups, name, Guess(role))
         drawn = sum(levels(values) > (groups.max() + 1) / 4 for values in rest)
         if groups.max() >= 9 and drawn and len(rest) > 1 and not is_grid([v[_lasts(groups)] for v in rest]):
-            return Repeats(groups, name, Guess(role, "counts through the rows of each configuration"))
+            return Repeats(groups, name, Guess(role, "tells apart the rows of each configuration"))
+        if name in cycling and counts and role == "fold" and len(rest) > 1 and _barely_matters(column, groups, results):
+            return Repeats(groups, name, Guess(role, "counts through each configuration, and barely matters"))
     return _unmarked(table, settings, free, results) if settings and not dialect.tool else None
 
 
 def _keys(table: Table, dialect: Dialect, roles: Roles, given: Roles) -> tuple[list[str], list[str]]:
     """The columns that may tell a trial's rows apart, and those of them that the user or a name points to."""
-    free = [name for name in having(roles, "parameter", "metric", "ignored", "number") if name not in given]
+    free = [
+        name for name in having(roles, "parameter", "metric", "ignored", "number", "generation") if name not in given
+    ]
     free = [name for name in free if not matching(dialect.parameters, [name])]
     named = [name for role in _NAMED for name in matching(getattr(dialect, role), free)]
     return free, [name for name in having(given, "step", "fold") or named if levels(table[name].data) > 1]
@@ -217,6 +227,17 @@ def _role_of(column: Column, dialect: Dialect, groups: Rows, results: Array) -> 
     if column.labels:
         return "fold" if all(re.search(r"\d", str(label)) for label in column.labels) else "measure"
     return "step" if _trends(results, groups, column.data) else "fold"
+
+
+def _barely_matters(column: Column, groups: Rows, results: Array) -> bool:
+    """Whether `column` is the innermost loop, of a length that folds have, and explains little beside the `groups`."""
+    count = levels(column.data)
+    if count not in (3, 4, 5, 10) or not takes_turns(column.data) or not np.isfinite(results).all():
+        return False
+    folds, configs = (
+        np.bincount(some, results) / np.bincount(some) for some in (np.arange(len(groups)) % count, groups)
+    )
+    return bool(folds.var() < configs.var() / 20)
 
 
 def _trends(results: Array, groups: Rows, steps: Array) -> bool:

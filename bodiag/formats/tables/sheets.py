@@ -15,7 +15,7 @@ from bodiag.formats import limits
 from bodiag.formats.tables.delimited import parse_table
 from bodiag.formats.tables.table import Table
 
-_ENCODINGS = ["cp1252", "cp1250", "cp1251", "cp932", "gb18030", "cp949", "big5", "utf_16", "utf_32"]
+_ENCODINGS = ["utf_16", "utf_32", "cp1252", "cp932", "cp1251", "cp1250", "gb18030", "cp949", "big5"]  # likeliest first
 _DAMAGED = "It is a document that is no workbook, is damaged or has a password. Save the sheet as .xlsx or CSV."
 
 
@@ -27,10 +27,18 @@ def text_table(data: bytes) -> Table:
     except UnicodeError:
         from charset_normalizer import from_bytes
 
-        if (text := from_bytes(data, cp_isolation=_ENCODINGS).best()) is None:
+        # A table has too few words to show its language, so of the readings that are equally tidy the likeliest wins.
+        readings = from_bytes(data, cp_isolation=_ENCODINGS)
+        if (
+            text := min(
+                readings, key=lambda r: (r.chaos, min(map(_ENCODINGS.index, r.could_be_from_charset))), default=None
+            )
+        ) is None:
             raise
         table = parse_table(str(text).encode())
-        table.reading.append(f"It is not UTF-8, and was read as {text.encoding}.")
+        table.reading.append(
+            f"It is not UTF-8, and was read as {min(text.could_be_from_charset, key=_ENCODINGS.index)}."
+        )
         return table
     return parse_table(data)
 

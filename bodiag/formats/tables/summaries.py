@@ -88,7 +88,7 @@ class _Rows:
             return True
         copied = np.logical_and.reduce([others, *(numbers == value for value, numbers in pairs)]).any()
         mixed = (any(_all_are(statistic, [pair], others) for statistic in _MOMENTS + _QUANTILES) for pair in pairs)
-        return odd and bool(label) and (bool(copied) or all(mixed))
+        return bool(label) and (bool(copied and (odd or new)) or (odd and all(mixed)))
 
 
 def _may_sum_up(value: float, numbers: Array, rows: Mask) -> bool:

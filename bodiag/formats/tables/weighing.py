@@ -1,5 +1,6 @@
 """Parameter or not? Where a table does not mark its parameters, each column's values, place and name are weighed."""
 
+import re
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ from bodiag.formats.roles import Role, Roles, having
 from bodiag.formats.tables import columns, evidence
 from bodiag.formats.tables.dialects import Dialect, matching
 from bodiag.formats.tables.table import Table
+from bodiag.space import Array
 from bodiag.structure.grids import is_grid
 from bodiag.trials import Rows
 
@@ -102,17 +104,25 @@ class _Scale:
             values, seen = column.data[self.order], evidence.levels(some.data)
             if evidence.keeps_record(values[:2000], results[:2000]):
                 self._take(name, "metric")
-            elif matching(self.dialect.seed, [name]) and column.labels is None:
+            elif matching(self.dialect.seed, [name]) and column.integer:
                 if seen > len(self.rows) / 2:
                     self._take(name, "ignored")
             elif column.labels is not None:
-                if some.labels is not None and _is_prose(column):
-                    self._take(name, "ignored", "holds remarks")
+                if some.labels is not None and (doubt := _no_choice(column, self.results)):
+                    self._take(name, "ignored", doubt)
             elif sense := evidence.runs_on(values):
                 doubt = f"{'rises' if sense > 0 else 'falls'} with the row"
                 self._take(name, "metric", "" if names.has_unit(name) or names.is_result(name) else doubt)
             elif evidence.counts_rounds(values) and not self._repeats_without(name):
                 self._take(name, "generation", "counts rounds of trials")
+            elif evidence.sorted_rows(values) == len(values) >= 20 and not self._repeats_without(name):
+                self._take(
+                    name,
+                    "parameter" if evidence.looks_set(column) and seen < 8 else "metric",
+                    "only ever moves one way",
+                )
+            elif evidence.takes_turns(values) and len(values) >= 20 and not self._repeats_without(name):
+                self._take(name, "ignored", "counts round and round")
             elif column.integer and seen == len(self.rows) >= 20 and np.median(some.data) > 1e5:
                 self._take(name, "metric", "holds a different large number in each row")
 
@@ -144,7 +154,9 @@ class _Scale:
         for name in having(self.roles, "seconds", "ignored") if not self.dialect.tool else ():
             if name not in self.given and table.is_numeric(name) and parameters:
                 inside = self.place[parameters[0]] < self.place[name] < self.place[parameters[-1]]
-                leading = self.place[name] < self.place[self.objective] and evidence.looks_set(table[name])
+                leading = self.place[name] < self.place[self.objective] and (
+                    evidence.looks_set(table[name]) or (self._between(name, parameters) and not table[name].integer)
+                )
                 if (inside or leading) and not evidence.runs_on(table[name].data[self.order]):
                     role = "parameter" if evidence.looks_set(table[name]) else self.roles[name]
                     self._take(name, role, "is named like bookkeeping, but stands among the parameters")
@@ -191,7 +203,7 @@ class _Scale:
                 parameters.remove(name)
 
     def _dependence(self, name: str, others: list[str]) -> str:
-        column, beside = self._some(name), not self._between(name, others)
+        column, beside = self._some(name), self._between(name, others) in (0, len(others))
         if names.has_unit(name) and not evidence.looks_set(column):
             return "is named like a measurement"
         if evidence.levels(column.data) <= max(len(self.rows) / 5, 5):
@@ -222,6 +234,16 @@ class _Scale:
             if evidence.beyond_chance(fit, len(rows)) < least:
                 return ""
         return "follows from the other columns"
+
+
+def _no_choice(column: Column, results: Array) -> str:
+    """Why a column of text may be no choice among a few values, if there is a reason."""
+    labels, failed = column.labels or (), np.isnan(results)
+    if len(labels) > 12 and all(re.fullmatch(r"[\d.,]+ ?[^\W\d]{1,4}", str(label)) for label in labels[:50]):
+        return "holds amounts with a unit"
+    if failed.sum() >= 3 and evidence.levels(column.data[~failed]) == 1 and len(labels) > 1:
+        return "" if np.isin(column.data[failed], column.data[~failed]).any() else "tells which trials failed"
+    return "holds remarks" if _is_prose(column) else ""
 
 
 def _is_prose(column: Column) -> bool:
