@@ -99,6 +99,15 @@ def test_a_last_trial_that_failed_or_ties_is_no_summary():
         assert len(read(frame)) == len(frame)
 
 
+def test_short_coarse_tables_lose_no_trial_to_chance():
+    for seed in range(150):
+        rng = np.random.default_rng(seed)
+        rows = rng.integers(6, 30)
+        losses = np.where(rng.random(rows) < 0.1, np.nan, rng.uniform(0.1, 0.4, rows).round(rng.integers(1, 4)))
+        frame = pd.DataFrame({f"p{j}": rng.integers(1, 10, rows) for j in range(1 + seed % 3)}).assign(loss=losses)
+        assert len(bodiag.load(frame, parameters=list(frame)[:-1])) == rows
+
+
 def several(key, values, change):
     rows = CLEAN.loc[CLEAN.index.repeat(len(values))].reset_index(drop=True)
     rows.insert(4, key, np.tile(values, 60))
