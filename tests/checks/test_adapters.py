@@ -88,3 +88,34 @@ def test_a_missing_library_names_its_extra(adapter, module, extra, monkeypatch):
     monkeypatch.setitem(sys.modules, module, None)
     with pytest.raises(InputError, match=rf"\[{extra}\]"):
         adapter(LINE.space, 0)
+
+
+STEPS = Space(Int("n", 16, 128, step=16), Choice("kind", ["a", "b"]), Choice("size", [8, 64], ordered=True))
+
+
+def tried(sampler, space=STEPS, trials=6, seed=0):
+    run = bodiag.optimize(Problem(space, lambda config: 1.0), from_optuna(sampler), trials, seed)
+    return [run.config(row) for row in range(len(run))]
+
+
+@pytest.mark.filterwarnings("ignore::optuna.exceptions.ExperimentalWarning")
+def test_samplers_see_values_and_may_reach_the_end_of_their_grid():
+    fixed, samplers = {"n": 32, "kind": "b", "size": 64}, optuna.samplers
+    assert tried(samplers.PartialFixedSampler(fixed, samplers.RandomSampler())) == [fixed] * 6
+    grid = tried(samplers.GridSampler({"n": [16, 48], "kind": ["a", "b"], "size": [8]}))
+    assert len(grid) == 6
+    assert {(c["n"], c["kind"]) for c in grid[:4]} == {(16, "a"), (16, "b"), (48, "a"), (48, "b")}
+    assert len({str(config) for config in tried(samplers.BruteForceSampler, trials=34)}) == 32
+
+
+@pytest.mark.filterwarnings("ignore::optuna.exceptions.ExperimentalWarning")
+def test_a_quasi_random_sampler_follows_the_seed_of_the_run():
+    for sampler in (optuna.samplers.QMCSampler, optuna.samplers.QMCSampler(seed=1, scramble=True)):
+        first, again, other = ([c["x"] for c in tried(sampler, LINE.space, seed=seed)] for seed in (0, 0, 1))
+        assert first == again and not set(first) & set(other)
+
+
+@needs_smac
+def test_smac3_goes_on_after_failed_trials():
+    losses = iter([math.nan, 3, math.nan, 2, 1, math.inf, 4, 5])
+    assert len(bodiag.optimize(Problem(LINE.space, lambda config: next(losses)), "smac3", 8)) == 8

@@ -10,7 +10,7 @@ import cloudpickle
 import numpy as np
 
 from bodiag.errors import InputError
-from bodiag.generators.adapters.common import from_code, indexed, require
+from bodiag.generators.adapters.common import require
 from bodiag.generators.pending import Pending
 from bodiag.generators.registry import accepts
 from bodiag.space import Choice, Config, Int, Parameter, Space
@@ -27,12 +27,16 @@ class OptunaStudy:
         study: Optuna's `Study`.
     """
 
+    #: Whether an ordered choice is offered as its index, so that the sampler knows the order, or as its values.
+    KEEPS_ORDER = False
+
     def __init__(self, space: Space, sampler: Any) -> None:
         optuna = require("optuna", "optuna")
         verbosity = optuna.logging.get_verbosity()
         optuna.logging.set_verbosity(max(verbosity, optuna.logging.WARNING))  # it announces every new study
         self.study = optuna.create_study(sampler=sampler)
         optuna.logging.set_verbosity(verbosity)
+        self.study.stop = _go_on
         self._space, self._failed = space, optuna.trial.TrialState.FAIL
         self._pending: Pending[Any] = Pending(space)
 
@@ -42,7 +46,7 @@ class OptunaStudy:
         config: Config = {}
         for p in self._space:
             if not p.when or p in self._space.active(config):
-                config[p.name] = from_code(p, _suggest(trial, p))
+                config[p.name] = _suggest(trial, p, self.KEEPS_ORDER)
         self._pending.add(config, self._space.to_values([config])[0], trial)
         return config
 
@@ -55,12 +59,24 @@ class OptunaStudy:
             self.study.tell(trial, loss)
 
 
-def _suggest(trial: Any, p: Parameter) -> Any:
-    if isinstance(p, Choice) and not p.ordered:
-        return trial.suggest_categorical(p.name, range(len(p.choices)))
-    if isinstance(p, Choice) or indexed(p):
-        return trial.suggest_int(p.name, 0, int(p.levels) - 1)
-    return (trial.suggest_int if isinstance(p, Int) else trial.suggest_float)(p.name, p.low, p.high, log=p.log)
+def _go_on() -> None:
+    """Stands in for `Study.stop`, which a sampler calls at the end of its grid. A run has a fixed length."""
+
+
+def _suggest(trial: Any, p: Parameter, keep_order: bool) -> Any:
+    """The sampler sees the values themselves, wherever Optuna can hold them."""
+    if isinstance(p, Choice):
+        if p.ordered and keep_order:
+            return p.choices[trial.suggest_int(p.name, 0, len(p.choices) - 1)]
+        plain = all(isinstance(c, bool | int | float | str | None) for c in p.choices)
+        if plain and len(set(p.choices)) == len(p.choices):  # Optuna takes True for 1
+            return trial.suggest_categorical(p.name, p.choices)
+        return p.choices[trial.suggest_categorical(p.name, range(len(p.choices)))]
+    high = p.from_number(p.low + p.step * (p.levels - 1)) if p.step else p.high
+    if isinstance(p, Int):
+        return trial.suggest_int(p.name, p.low, high, step=p.step, log=p.log and p.step == 1)
+    value = trial.suggest_float(p.name, p.low, high, step=p.step, log=p.log and not p.step)
+    return p.from_number(min(max(value, p.low), high))  # exp(log(bound)) may round past the bound
 
 
 class OptunaTPE(OptunaStudy):
@@ -71,6 +87,8 @@ class OptunaTPE(OptunaStudy):
         seed: The same seed, told the same losses, asks for the same configurations.
         **options: Keywords for `optuna.samplers.TPESampler`.
     """
+
+    KEEPS_ORDER = True
 
     def __init__(self, space: Space, seed: int, **options: Any) -> None:
         super().__init__(space, _build(require("optuna", "optuna").samplers.TPESampler, seed, options))
@@ -87,6 +105,8 @@ class OptunaCMAES(OptunaStudy):
     Raises:
         NotImplementedError: If the space has categories or conditions.
     """
+
+    KEEPS_ORDER = True
 
     def __init__(self, space: Space, seed: int, **options: Any) -> None:
         require("cmaes", "optuna")
@@ -137,6 +157,8 @@ def _build(sampler: Any, seed: int, options: dict[str, Any]) -> Any:
             raise InputError("A finished sampler takes no options. Give from_optuna the sampler's class instead.")
         return _reseeded(sampler, seed)
     try:
+        if accepts(sampler, "scramble"):  # unscrambled, a quasi-random sequence ignores its seed
+            options = {"scramble": True} | options
         if accepts(sampler, "seed"):
             return sampler(seed=seed, **options)
         return sampler(**options) if isinstance(sampler, type) else sampler(seed, **options)
@@ -146,7 +168,7 @@ def _build(sampler: Any, seed: int, options: dict[str, Any]) -> Any:
 
 def _reseeded(sampler: Any, seed: int) -> Any:
     """A copy whose random generators all follow from `seed`. Optuna's own `reseed_rng` takes no seed."""
-    seeds = np.random.default_rng(seed)
+    seeds, samplers = np.random.default_rng(seed), require("optuna", "optuna").samplers
 
     class Reseeder(cloudpickle.Pickler):
         def reducer_override(self, part: Any) -> Any:
@@ -154,6 +176,12 @@ def _reseeded(sampler: Any, seed: int) -> Any:
                 return np.random.default_rng, (int(seeds.integers(2**32)),)
             if type(part).__name__ in ("RandomState", "LazyRandomState", "Random"):
                 return type(part), (int(seeds.integers(2**32)),)
+            if isinstance(part, samplers.QMCSampler):  # it keeps a number, and uses it only when it scrambles
+                return (
+                    object.__new__,
+                    (type(part),),
+                    vars(part) | {"_seed": int(seeds.integers(2**32)), "_scramble": True},
+                )
             return super().reducer_override(part)
 
     Reseeder(copy := io.BytesIO()).dump(sampler)

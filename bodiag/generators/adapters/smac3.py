@@ -42,6 +42,8 @@ class SMAC3:
         self._records = smac.runhistory
         self._exhausted = (StopIteration, smac.main.exceptions.ConfigurationSpaceExhaustedException)
         self._pending: Pending[Any] = Pending(space)
+        self._losses: list[float] = []
+        self._crashed: list[Any] = []
 
     def ask(self) -> Config:
         """The configuration that SMAC3 asks for next; a random one once it finds nothing new."""
@@ -54,14 +56,22 @@ class SMAC3:
         return config
 
     def tell(self, config: Config, loss: float) -> None:
-        """Record the `loss` of `config`. NaN is a crash at the scenario's crash cost, as in SMAC3's own runner."""
+        """Record the `loss` of `config`. A failure is a crash at the worst loss so far, once there is one.
+
+        SMAC3's own crash cost is infinite, and its forest cannot be fitted to that.
+        """
         if not (info := self._pending.take(config)):
             return
         if math.isfinite(loss):
-            value = self._records.TrialValue(loss)
+            self._losses.append(loss)
+            self.facade.tell(info, self._records.TrialValue(loss), save=False)
         else:
-            value = self._records.TrialValue(self.facade.scenario.crash_cost, status=self._records.StatusType.CRASHED)
-        self.facade.tell(info, value, save=False)
+            self._crashed.append(info)
+        while self._crashed and self._losses:
+            low, high = min(self._losses), max(self._losses)
+            cost = high + 0.1 * (high - low or abs(high) or 1)
+            value = self._records.TrialValue(cost, status=self._records.StatusType.CRASHED)
+            self.facade.tell(self._crashed.pop(0), value, save=False)
 
 
 def _configuration_space(space: Space) -> Any:
