@@ -59,7 +59,7 @@ def per_second(log_cost_mean: Array, log_cost_spread: Array) -> Array:
 
 
 def _z(mean: Array, spread: Array, target: float) -> Array:
-    return np.clip((target - mean) / np.where(spread > 0, spread, 1.0), -1e100, 1e100)
+    return np.minimum(np.maximum((target - mean) / np.where(spread > 0, spread, 1.0), -1e100), 1e100)
 
 
 #: The values of `acq_func`. The forest's model multiplies "EIps" by `per_second`.

@@ -16,6 +16,7 @@ from bodiag.space import Config, Space
 
 #: Between these shares of the run, the trials kept for the leader rise from none to `_LEADER_SHARE`.
 _COMMIT_FROM, _COMMIT_BY, _LEADER_SHARE = 0.54, 0.66, 0.9
+_PROBE_UNTIL = 0.7  # of the run; the rest is needed to follow up a find
 
 _LEAST_TRIED = "This branch had had the fewest trials for its size."
 _LEADER = "This branch holds the best loss so far, and late in a run most trials are kept for it."
@@ -99,12 +100,22 @@ class Allocator:
 
     def _restart_due(self, branch: Branch, done: int) -> bool:
         """Whether a branch has had its quota of trials, with time left for another attempt."""
-        quota = max(80, 15 * branch.minimum, self._trials // 16)
+        quota = self._quota(branch)
         if not self._restarts or branch.retired or len(branch.losses) < quota:
             return False
-        # On a small grid, never repeating a trial already forces the search out of its basin.
-        roomy = math.prod(self._space.levels[branch.free].tolist()) > 20 * self._trials
-        return roomy and done + quota // 2 < _COMMIT_FROM * self._trials
+        return self._roomy(branch) and done + quota // 2 < _COMMIT_FROM * self._trials
+
+    def may_probe(self, branch: Branch, done: int) -> bool:
+        """Whether, after `done` trials of a run too short to restart `branch`, there is time to follow up a find."""
+        short = 1.5 * self._quota(branch) >= _COMMIT_FROM * self._trials
+        return short and done < _PROBE_UNTIL * self._trials and self._roomy(branch)
+
+    def _quota(self, branch: Branch) -> int:
+        return max(80, 15 * branch.minimum, self._trials // 16)
+
+    def _roomy(self, branch: Branch) -> bool:
+        """On a small grid, never repeating a trial already forces the search out of its basin."""
+        return math.prod(self._space.levels[branch.free].tolist()) > 20 * self._trials
 
 
 def _draw(branches: tuple[Branch, ...], progress: float | None, rng: np.random.Generator) -> Allocation:

@@ -26,6 +26,9 @@ class Branch:
         #: For each parameter that can be active here, the conditions that the branch leaves open.
         self.open = _open_conditions(space, fixed)
         self.free = [j for j in self.open if j not in fixed and space.levels[j] > 1]
+        self.is_free = np.zeros(len(space), dtype=bool)
+        self.is_free[self.free] = True
+        self.categories = [j for j in self.free if space.categorical[j]]
         together: dict[object, list[int]] = {}
         for j in self.free:
             together.setdefault(self.open[j], []).append(j)

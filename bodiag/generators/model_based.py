@@ -1,4 +1,4 @@
-"""The loop that SMAC and TPE share: warm up, pick a branch, score candidates, and ask for the best not yet tried."""
+"""The loop of the model-based generators: warm up, pick a branch, score candidates, and ask for the best untried."""
 
 import math
 from abc import ABC, abstractmethod
@@ -12,18 +12,22 @@ import numpy as np
 
 from bodiag.generators.allocation import Allocation, Allocator, BranchEstimate
 from bodiag.generators.branches import Branch, split
+from bodiag.generators.exploration import has_settled, neglected, remotest, stratified
 from bodiag.generators.history import History
 from bodiag.generators.options import Option, Presets, resolve
 from bodiag.generators.pending import Pending, ranked_loss, values_of
-from bodiag.models.parzen import ParzenModel, ParzenSettings
+from bodiag.models.parzen import ParzenModel, ParzenSettings, thinned
 from bodiag.space import Array, Config, Space
 
 _ASSUMED_TRIALS = 100  # the run's length where the caller gives none
+_PROBE_SHARE, _MOST_PROBES = 0.8, 25  # of the trials of a search that has settled early; in all
 
 _WARMUP = "Warm-up: drawn at random."
 _BLIND = "Drawn at random: the trials here are too few, or too alike, to learn from."
 _BEST = "The best-scoring candidate that had not been tried."
 _GATE = "The TS gate fired: the best of 64 draws from the good trials' density."
+_NEGLECTED = "One category had had too few trials to be given up, so this is the best candidate that has it."
+_PROBE = "The search had settled with time to spare, so this trial looks far from all others for a better basin."
 _WIDER = "Every candidate had been tried, so this is the best of a wider draw."
 _REPEAT = "Every configuration has been tried, so a good one is repeated."
 
@@ -98,6 +102,8 @@ class ModelBased(ABC):
     PRESETS: ClassVar[Presets]
     #: A trial from the TS gate is a success if its loss is in this top share.
     GATE_SUCCESS: ClassVar[float]
+    #: The warm-up's length whatever the space's size. None suits it to the space.
+    WARMUP: ClassVar[int | None] = None
 
     def __init__(self, space: Space, seed: int = 0, trials: int | None = None, **options: Any) -> None:
         self.settings = resolve(self.OPTIONS, self.PRESETS, options)
@@ -106,16 +112,27 @@ class ModelBased(ABC):
         self._history = History(len(space))
         trials, branches = trials or _ASSUMED_TRIALS, split(space) if self._splits() else [Branch(space, {})]
         self._allocator = Allocator(space, branches, trials, self.settings.restarts)
-        needed = sum(branch.minimum for branch in branches)
-        self._warmup = self.settings.min_points_in_model or max(min(needed, 30, trials // 2), 10)
+        self._warmup = self.settings.min_points_in_model or self._usual_warmup(branches, trials)
         self._pending: Pending[tuple[Branch, Array, bool]] = Pending(space)
         self._seen: set[bytes] = set()
         self._batches: dict[Branch, list[CandidateBatch]] = defaultdict(list)
         self._random_batches: dict[Branch, list[CandidateBatch]] = defaultdict(list)
         self._parzen_options = self._density_options()
         self._parzen = ParzenSettings(*(getattr(self._parzen_options, name) for name in ParzenSettings._fields))
+        self._probes = 0
         self._gate = [10, 40]  # α and β of its chance to fire
         self._latest: tuple[Allocation, CandidateBatch, int] | None = None
+
+    def _usual_warmup(self, branches: list[Branch], trials: int) -> int:
+        if self.WARMUP:
+            return max(self.WARMUP, min(3 * len(branches), 30))
+        needed = sum(branch.minimum for branch in branches)
+        return max(min(needed, 30, trials // 4), min(max(trials // 5, 6), 10), min(2 * len(branches), 30))
+
+    def _known_trials(self, branch: Branch) -> list[int]:
+        """What a model of the whole space is fitted on when it serves `branch`: each branch's trials, best first."""
+        known = [each for each in self._allocator.branches if each is branch or not each.retired]
+        return [trial for each in known for trial in thinned(each.trials, self.settings.max_points_in_model)]
 
     def _splits(self) -> bool:
         return bool(self.settings.per_branch)
@@ -176,6 +193,14 @@ class ModelBased(ABC):
             success = loss < math.inf and (losses < loss).mean() < self.GATE_SUCCESS
             self._gate[0 if success else 1] += 1
 
+    def expect(self, config: Config) -> None:
+        """Take `config`, which another worker is trying, as asked for here: it is not repeated, and awaits its tell."""
+        self._pending.add(config, values_of(self._space, config), self._adopt(config))
+
+    def withdraw(self, config: Config) -> None:
+        """Stop waiting for the result of `config`, which was asked for but will not be tried."""
+        self._pending.pop(config)
+
     def explain(self) -> Explanation | None:
         """The state behind the latest ask; None before the first."""
         if self._latest is None:
@@ -206,21 +231,45 @@ class ModelBased(ABC):
         if warming or len(branch.losses) < branch.warmup or branch.losses[0] == branch.losses[-1]:
             batches = self._random_batches[branch]
             if not batches:
-                batches += self._score(_WARMUP, None, branch.uniform(self._rng, 12), 12)
+                units = self._unguided(branch)
+                batches += self._score(_WARMUP, None, units, len(units))
             batch = batches.pop() if warming else batches.pop()._replace(reason=_BLIND)
+        elif self._probe_due(branch):
+            self._probes += 1
+            [batch] = self._score(_PROBE, None, remotest(branch, self._history.rows[branch.trials], self._rng))
         else:
-            batch = self._guided(branch)
+            batch = self._fair(branch, self._guided(branch))
         if not self._allocator.open:
             return batch._replace(reason=_REPEAT), int(batch.scores.argmax())
         chosen = self._best_unseen(batch)
         return (batch, chosen) if chosen is not None else self._widen(branch, batch)
 
+    def _unguided(self, branch: Branch) -> Array:
+        if not self.settings.stratified:
+            return branch.uniform(self._rng, 12)
+        share = branch.minimum / sum(each.minimum for each in self._allocator.branches)
+        count = 12 if branch.asked or branch.warmup > 1 else min(math.ceil(share * self._warmup), 1000)
+        return stratified(self._space, branch, count, self._rng)
+
+    def _probe_due(self, branch: Branch) -> bool:
+        if not (self.settings.probes and self._probes < _MOST_PROBES and has_settled(branch)):
+            return False
+        return self._allocator.may_probe(branch, self._history.count) and self._rng.random() < _PROBE_SHARE
+
+    def _fair(self, branch: Branch, batch: CandidateBatch) -> CandidateBatch:
+        """In every fourth trial, give the candidates a neglected category, if there is one."""
+        if not (branch.categories and self.settings.stratified and branch.asked % 4 == 0 and branch.asked < 200):
+            return batch
+        if not (found := neglected(self._space, branch, self._history.rows)):
+            return batch
+        units = np.where(np.isnan(batch.rows), branch.uniform(self._rng, len(batch.rows)), batch.rows)
+        units[:, found[0]] = found[1]
+        return self._score(_NEGLECTED, batch.model, units)[0]
+
     def _guided(self, branch: Branch) -> CandidateBatch:
         s, batches = self.settings, self._batches[branch]
         if not batches:
-            parts = s.trials_per_fit
-            if parts > 1:  # one more trial changes a model of many trials little
-                parts = min(parts * min(1 + len(branch.losses) // 100, 6), 1 + 100_000 // s.n_samples)
+            parts = self._trials_per_model(branch)
             batches += self._score(_BEST, *self._propose(branch, s.n_samples * parts), parts)
         batch = batches.pop()
         if s.thompson_sampling and (self._rng.random() < self._rng.beta(*self._gate) or self._stuck(batch)):
@@ -229,6 +278,13 @@ class ModelBased(ABC):
             if self._best_unseen(drawn) is not None:
                 return drawn
         return batch
+
+    def _trials_per_model(self, branch: Branch) -> int:
+        """It grows in a long run, because one more trial changes a model of many trials little."""
+        s = self.settings
+        if s.trials_per_fit == 1:
+            return 1
+        return int(min(s.trials_per_fit * min(1 + len(branch.losses) // 100, 6), 1 + 100_000 // s.n_samples))
 
     def _widen(self, branch: Branch, batch: CandidateBatch) -> tuple[CandidateBatch, int | None]:
         """Redraw one parameter of the tried candidates, then most, then all of so many that none can be missed."""

@@ -1,4 +1,4 @@
-"""The options that SMAC and TPE share."""
+"""The options that the model-based generators share."""
 
 from bodiag.generators.options import SWITCH, Option
 
@@ -20,6 +20,8 @@ def shared_options(n_samples: int, most: int, reuse: int) -> tuple[Option, ...]:
         Option("candidates", "good", "Draw candidates near the good trials, or anywhere.", ("good", "random")),
         Option("per_branch", True, "Search each branch by itself, sharing trials by how low each might go.", SWITCH),
         Option("restarts", True, "In the first half of a long run, begin afresh each time the search settles.", SWITCH),
+        Option("stratified", True, "Spread the warm-up evenly, and give each category a few trials.", SWITCH),
+        Option("probes", True, "If a short run settles early, try unexplored places for a while.", SWITCH),
         Option("thompson_sampling", False, "The TS gate: now and then, draw from the good trials' density.", SWITCH),
         Option(
             "trials_per_fit",
@@ -39,6 +41,8 @@ AUTOFLOW = {
     "candidates": "random",
     "per_branch": False,
     "restarts": False,
+    "stratified": False,
+    "probes": False,
     "trials_per_fit": 1,
     "max_points_in_model": 1000,
 }

@@ -23,6 +23,10 @@ class Pending(Generic[Handle]):
         """Remember that `config`, with this row of `values`, was asked for, and the `handle` to return for it."""
         self._asks[id(config)] = (config, values, handle)
 
+    def handles(self) -> list[Handle]:
+        """The handle of each ask that awaits its tell, oldest first."""
+        return [handle for _, _, handle in self._asks.values()]
+
     def pop(self, config: Config) -> Handle | None:
         """Forget the oldest ask for `config`, and return its handle; None if there is none."""
         if (ask := self._asks.get(id(config))) and ask[0] is config:  # after unpickling, the ids are stale

@@ -44,6 +44,7 @@ GENERATORS: dict[str, tuple[str, str]] = {
     "random": ("bodiag.generators.random_search:RandomSearch", "Random search, the baseline"),
     "smac": ("bodiag.generators.smac:Smac", "SMAC: a forest predicts the loss"),
     "tpe": ("bodiag.generators.tpe:Tpe", "TPE: densities of good and bad trials"),
+    "gp": ("bodiag.generators.gp:Gp", "Gaussian process: the most from few trials"),
     "pso": ("bodiag.generators.pso:ImprovedPso", "Improved particle swarm, which restarts when it stagnates"),
     "pso-plain": ("bodiag.generators.pso:Pso", "Plain particle swarm"),
     "qpso": ("bodiag.generators.qpso:Qpso", "Quantum-behaved particle swarm"),
@@ -52,6 +53,8 @@ GENERATORS: dict[str, tuple[str, str]] = {
     "smac3": ("bodiag.generators.adapters:SMAC3", "SMAC3's hyperparameter facade (extra: smac3)"),
     "hyperopt": ("bodiag.generators.adapters:HyperoptTPE", "hyperopt's TPE (extra: hyperopt)"),
 }
+#: Those that are bodiag's own, and need no other library.
+BUILT_IN = tuple(name for name, (home, _) in GENERATORS.items() if ".adapters:" not in home)
 
 
 def options_of(kind: GeneratorLike) -> tuple[Option, ...]:

@@ -128,9 +128,7 @@ class Smac(ModelBased):
 
     def _propose(self, branch: Branch, count: int) -> tuple[Model, Array]:
         s = self.settings
-        known = [each for each in self._allocator.branches if each is branch or not each.retired]
-        trials = [trial for each in known for trial in thinned(each.trials, s.max_points_in_model)]
-        model = ForestModel(self._history, trials, branch.trials[0], s, self._tree_state)
+        model = ForestModel(self._history, self._known_trials(branch), branch.trials[0], s, self._tree_state)
         units = self._near_good(branch, count) if s.candidates == "good" else branch.uniform(self._rng, count)
         if s.local_search:
             tried = self._history.rows[thinned(branch.trials, s.max_points_in_model)]

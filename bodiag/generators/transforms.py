@@ -1,4 +1,4 @@
-"""What the forest is fitted on in place of the raw losses. Each function keeps the order of its losses."""
+"""What a surrogate is fitted on in place of the raw losses. Each function keeps the order of its losses."""
 
 from collections.abc import Callable
 
@@ -26,6 +26,33 @@ def log_scaled(losses: Array) -> Array:
     heights, margin = _heights(losses)
     margin += 1e-10
     return np.log((heights + margin) / (heights.max() + margin))
+
+
+#: The offsets c among which a Gaussian process chooses for ln(h + c). The last leaves the losses almost as they are.
+OFFSETS = np.array([0.03, 0.1, 0.3, 1, 3, 30])
+
+
+def above_best(losses: Array, squeeze: bool) -> Array:
+    """How far each of the `losses` lies above the best, with the median at 1 and, to `squeeze`, a logarithm beyond it.
+
+    A failure counts as the worst.
+    """
+    halves = _bounded(losses) / 2
+    heights = halves - halves.min()
+    order = np.sort(heights)
+    if not order[-1]:  # only failures set them apart
+        return np.isinf(losses) + 0.0
+    heights /= max(order[len(order) // 2] or order[-1], 1e-100 * order[-1])
+    return np.asarray(np.minimum(heights, 1) + np.log(np.maximum(heights, 1)) if squeeze else heights)
+
+
+def shifted_logs(heights: Array, offsets: Array) -> tuple[Array, Array]:
+    """ln(h + c) of `heights` h, standardised, in a row for each c of `offsets`; and each row's log Jacobian."""
+    logs = np.log(heights + offsets[:, None])
+    totals = logs.sum(axis=1)
+    logs -= totals[:, None] / len(heights)
+    deviations = np.sqrt((logs * logs).sum(axis=1) / len(heights)) + 1e-300
+    return logs / deviations[:, None], -totals - len(heights) * np.log(deviations)
 
 
 def _heights(losses: Array) -> tuple[Array, float]:

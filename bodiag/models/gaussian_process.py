@@ -75,17 +75,39 @@ class GaussianProcess:
             The process, conditioned on the values. One far above what the others predict, as that of a
             diverged training is, counts for little.
         """
-        count, size = points.shape
-        features, columns = _features(points, points, categorical)
-        scales = size if size <= MAX_SCALES else 1
-        groups = np.eye(scales)[columns % scales] if scales else np.zeros((0, 0))
-        known = (max(noise, 1e-4), 1e-3) if noise is not None else prior.noise
-        lengths = [(prior.length[0] * size**0.5, prior.length[1])] * scales
-        medians, spreads = np.array([*lengths, prior.signal, known, prior.misfit]).T
-        likelihood = _Likelihood(features, groups, values, np.zeros(count) if distrust is None else distrust**2)
-        logs = likelihood.maximise(np.log(medians), spreads**-2)
+        if noise is not None:
+            prior = prior._replace(noise=(max(noise, 1e-4), 1e-3))
+        distrust = np.zeros(len(values)) if distrust is None else distrust
+        likelihood, centre, precision = _problem(points, values, categorical, distrust, prior)
+        return cls._at(likelihood.maximise(centre, precision), likelihood, points, categorical)
+
+    def refitted(self, points: Array, values: Array, steps: int, prior: Prior) -> GaussianProcess:
+        """A process on other observations, fitted by a few Newton steps from this one's scales and noise.
+
+        Args:
+            points: Rows of the unit cube, as for `fit`.
+            values: A finite value for each. All count in full: none is taken for an outlier.
+            steps: How many steps. One or two keep up with a search that adds a few observations at a time.
+            prior: What to expect of the scales and the noise.
+        """
+        likelihood, centre, precision = _problem(points, values, self.categorical, np.zeros(len(values)), prior)
+        logs = np.log([*self.lengths[: len(centre) - 3], self.signal, self.noise, prior.misfit[0]])
+        for _ in range(steps):
+            logs += np.clip(likelihood.newton_step(logs, centre, precision, robust=False), -_STRIDE, _STRIDE)
+        return self._at(logs, likelihood, points, self.categorical)
+
+    @classmethod
+    def unfitted(cls, categorical: Mask, prior: Prior) -> GaussianProcess:
+        """A process without observations, at the medians of `prior`. `categorical` is as for `fit`."""
+        size, nothing = len(categorical), np.empty(0)
+        lengths = np.full(size, prior.length[0] * size**0.5)
+        return cls(np.empty((0, size)), nothing, categorical, lengths, prior.signal[0], prior.noise[0], nothing)
+
+    @classmethod
+    def _at(cls, logs: Array, likelihood: _Likelihood, points: Array, categorical: Mask) -> GaussianProcess:
         *fitted, signal, noise, _ = np.exp(logs).tolist()
-        return cls(points, values, categorical, np.resize(fitted, size), signal, noise, likelihood.variances(logs))
+        lengths = np.resize(fitted, len(categorical))
+        return cls(points, likelihood.values, categorical, lengths, signal, noise, likelihood.variances(logs))
 
     def with_values(self, points: Array, values: Array) -> GaussianProcess:
         """The same process, having also observed `values` at `points`. Nothing is fitted again."""
@@ -131,6 +153,20 @@ class GaussianProcess:
 
 _LEVEL = 4.0  # the variance of the unknown constant
 _JITTER = 1e-7
+_STRIDE = 0.7  # the longest step of a refit, in logarithms
+
+
+def _problem(
+    points: Array, values: Array, categorical: Mask, distrust: Array, prior: Prior
+) -> tuple[_Likelihood, Array, Array]:
+    """The likelihood, and the centre and the precision of the normal prior on its arguments."""
+    size = points.shape[1]
+    features, columns = _features(points, points, categorical)
+    scales = size if size <= MAX_SCALES else 1
+    groups = np.eye(scales)[columns % scales] if scales else np.zeros((0, 0))
+    lengths = [(prior.length[0] * size**0.5, prior.length[1])] * scales
+    medians, spreads = np.array([*lengths, prior.signal, prior.noise, prior.misfit]).T
+    return _Likelihood(features, groups, values, distrust**2), np.log(medians), spreads**-2
 
 
 def _features(points: Array, seen: Array, categorical: Mask) -> tuple[Array, NDArray[np.intp]]:
@@ -171,14 +207,18 @@ class _Likelihood:
         logs[-2] = logs[-2] if precision[-2] > 100 else max(logs[-2], np.log(0.2))  # from above, it rarely gets stuck
         reach = np.ones(len(logs))
         for done in range(STEPS):
-            gradient, information = self._derivatives(logs, robust=done >= 4)
-            step = np.linalg.solve(information + np.diag(precision + 0.5), gradient - precision * (logs - centre))
+            step = self.newton_step(logs, centre, precision, robust=done >= 4)
             reach[step * last < 0] *= 0.5  # a step that overshot
             last = np.clip(step, -reach, reach)
             logs += last
             if done >= 5 and np.abs(last).max() < 0.05:
                 break
         return logs
+
+    def newton_step(self, logs: Array, centre: Array, precision: Array, robust: bool) -> Array:
+        gradient, information = self._derivatives(logs, robust)
+        step = np.linalg.solve(information + np.diag(precision + 0.5), gradient - precision * (logs - centre))
+        return np.asarray(step, float)
 
     def _derivatives(self, logs: Array, robust: bool) -> tuple[Array, Array]:
         x, signal = self.features / (self.groups @ np.exp(logs[:-3])), np.exp(2 * logs[-3])

@@ -40,9 +40,11 @@ class Kernel:
         group: The parameters.
         covariance: The Gaussian's, in the unit cube.
         switch: For each category, the chance of a value other than the centre's.
+        clipped: Whether a draw that leaves the cube stops on its wall, where many an optimum lies, or is reflected.
     """
 
-    def __init__(self, group: ParameterGroup, covariance: Array, switch: list[float]) -> None:
+    def __init__(self, group: ParameterGroup, covariance: Array, switch: list[float], clipped: bool = False) -> None:
+        self._clipped = clipped
         self._numeric, self._levels = group.numeric, group.levels[group.numeric :]
         self._switch = switch
         self._root = self._whiten = covariance
@@ -77,7 +79,7 @@ class Kernel:
     def draw(
         self, numbers: Array, categories: Array | None, rng: np.random.Generator, count: int, stretch: float
     ) -> Array:
-        """Draw from the kernel, reflecting into the cube.
+        """Draw from the kernel, inside the cube.
 
         Args:
             numbers: The centre's numbers: one row, or a row for each draw.
@@ -87,7 +89,8 @@ class Kernel:
             stretch: What to multiply the numbers' bandwidths by.
         """
         drawn = rng.normal(0, stretch, (count, self._numeric)).dot(self._root)
-        drawn = reflect(drawn + numbers)
+        drawn += numbers
+        drawn = np.minimum(np.maximum(drawn, 0, out=drawn), 1, out=drawn) if self._clipped else reflect(drawn)
         if categories is None:
             return drawn
         # One draw decides both whether to switch and, if so, by how many levels to move on.
@@ -122,7 +125,7 @@ def spread_kernel(group: ParameterGroup, ranked: Array, good: int, trials: int, 
     offsets = cloud - (0.75 * cloud[0] + 0.25 / len(cloud) * cloud.sum(axis=0))
     covariance = offsets.T.dot(offsets)
     variances = covariance.diagonal().tolist()
-    scale = (0.52 * (size / 4) ** -0.3 * age**-0.45) ** 2 / len(cloud)
+    scale = (0.6 * (size / 4) ** -0.3 * age**-0.45) ** 2 / len(cloud)
     shrinkage = n / (len(cloud) + n)  # few points give poor correlations
     covariance *= scale * (1 - shrinkage)
     # No parameter may freeze early, fall far behind the others, or lose sight of its neighbouring levels.
@@ -130,7 +133,7 @@ def spread_kernel(group: ParameterGroup, ranked: Array, good: int, trials: int, 
     extra = [scale * shrinkage * v + least + (0.55 / k) ** 2 for v, k in zip(variances, levels, strict=False)]
     covariance.flat[:: n + 1] += extra
     chance = min(0.35 * age**-0.25, 3 / max(len(levels) - n, 1)) if smooth else _NEVER
-    return Kernel(group, covariance, [chance * (1 - 1 / k) for k in levels[n:]])
+    return Kernel(group, covariance, [chance * (1 - 1 / k) for k in levels[n:]], clipped=True)
 
 
 def rule_kernel(group: ParameterGroup, points: Array, method: str | float, smooth: bool) -> Kernel:

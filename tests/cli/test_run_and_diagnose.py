@@ -40,7 +40,7 @@ def start(*words, **popen):
     return subprocess.Popen([sys.executable, "-m", "bodiag", *words], **pipes, **popen)
 
 
-@pytest.mark.parametrize("generator", ["random", "smac", "tpe", "pso", "pso-plain", "qpso"])
+@pytest.mark.parametrize("generator", ["random", "gp", "smac", "tpe", "pso", "pso-plain", "qpso"])
 def test_run_saves_what_the_library_makes_and_diagnose_reads_it(generator):
     assert command("run", "--generator", generator, "--trials", 40, "--seed", 3, "--out", "run.jsonl").exit_code == 0
     printed = json.loads(command("diagnose", "run.jsonl", "--json").stdout)

@@ -12,11 +12,11 @@ import pytest
 
 import bodiag
 from bodiag import Choice, Float, InputError, Int, Problem, Space
-from bodiag.generators import GENERATORS
+from bodiag.generators.registry import BUILT_IN
 
 pytestmark = pytest.mark.filterwarnings("error")
 
-OWN = [name for name, (home, _) in GENERATORS.items() if "adapters" not in home]
+OWN = list(BUILT_IN)
 GUIDED = [name for name in OWN if name != "random"]
 SMALL = {"preset": "autoflow", "n_samples": 60, "min_points_in_model": 6}
 SETUPS = {

@@ -39,6 +39,8 @@ NUMBERS = {
     "xi": 2,
     "good_share": 0.05,
     "bw_method": 0.3,
+    "length_scale": 0.05,
+    "noise": 1,
     "particles": 9,
     "rho": 0.3,
     "c1": 0.3,
@@ -55,6 +57,7 @@ NUMBERS = {
 }
 BASES = {
     "smac": [{"n_trees": 4}, {"preset": "autoflow", "n_samples": 200, "min_points_in_model": 15, "n_trees": 4}],
+    "gp": [{}],
     "tpe": [{}, {"preset": "autoflow", "n_samples": 200, "min_points_in_model": 15}],
     **{name: [{}, {"preset": "paper", "particles": 3}] for name in ("pso", "pso-plain", "qpso")},
 }
@@ -62,7 +65,9 @@ BASES = {
 
 def changes():
     for name, bases in BASES.items():
-        for base, option in itertools.product(bases, options_of(name)[1:]):
+        for base, option in itertools.product(
+            bases, [o for o in options_of(name) if o.name not in ("preset", "probes")]
+        ):
             start = base | {"experience": "centre"} if option.name == "rho" else base  # from which it is measured
             # None stands for a number that suits the run, and RoBO's LogEI ranks like EI by design.
             values = [c for c in option.choices if c != "RoBO-LogEI" and not (c is None and option.number)]
@@ -79,7 +84,7 @@ def trace(name, trials, seed, **options):
 
 @pytest.mark.parametrize(("name", "start", "change"), list(changes()))
 def test_an_option_changes_the_run(name, start, change):
-    trials = 400 if "restarts" in change else 60 if name == "smac" else 100
+    trials = 400 if "restarts" in change else 60 if name in ("smac", "gp") else 100
     assert any(trace(name, trials, seed, **start) != trace(name, trials, seed, **start | change) for seed in range(3))
 
 
@@ -110,8 +115,9 @@ def test_single_options_override_a_preset():
 
 @pytest.mark.parametrize("name", BASES)
 def test_defaults_and_presets_are_values_that_the_options_take(name):
-    for preset in options_of(name)[0].choices:
-        settings = settings_of(name, preset=preset)
+    presets = [{"preset": preset} for o in options_of(name) if o.name == "preset" for preset in o.choices]
+    for options in ({}, *presets):
+        settings = settings_of(name, **options)
         assert settings_of(name, **settings) == settings
 
 

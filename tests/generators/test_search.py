@@ -181,3 +181,21 @@ def test_a_long_run_restarts_to_find_a_narrower_basin_and_then_stays_in_it():
         return sum(np.median(run.losses[600:]) < 1e-3 for run in runs)
 
     assert found(restarts=False) <= 14 and found() >= 19
+
+
+@pytest.mark.parametrize("name", ["smac", "tpe", "gp"])
+def test_every_category_gets_a_few_trials_under_noise(name):
+    space = Space(Choice("kind", list("abcdef")), *SQUARE)
+    for seed in range(4):
+        rng = np.random.default_rng(seed)
+        problem = Problem(space, lambda c, rng=rng: bowl(c) + 0.05 * "abcdef".index(c["kind"]) + rng.normal(0, 0.05))
+        counts = Counter(bodiag.optimize(problem, name, 100, seed).to_frame()["kind"])
+        assert len(counts) == 6 and min(counts.values()) >= 3
+
+
+@both
+def test_probes_find_the_narrow_well_that_a_settled_search_would_miss(name):
+    def misses(**options):
+        return sum(bodiag.optimize("two-wells", name, 100, seed, **options).losses.min() > 0.1 for seed in range(30))
+
+    assert 2 * misses() < misses(probes=False)

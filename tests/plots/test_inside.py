@@ -11,7 +11,12 @@ from bodiag.plots.inside import plot_model, plot_particles
 
 @pytest.mark.parametrize(
     ("generator", "options"),
-    [("smac", {}), ("smac", {"preset": "autoflow", "acq_func": "EIps"}), ("tpe", {"thompson_sampling": True})],
+    [
+        ("gp", {}),
+        ("smac", {}),
+        ("smac", {"preset": "autoflow", "acq_func": "EIps"}),
+        ("tpe", {"thompson_sampling": True}),
+    ],
 )
 def test_a_replay_explains_each_recorded_trial_by_its_chosen_candidate(generator, options, tmp_path):
     bodiag.optimize("digits", generator, 50, seed=4, out=tmp_path / "run.jsonl", **options)

@@ -13,7 +13,7 @@ _USES_RANKS = ("tpe", "optuna", "hyperopt", "hpbandster", "random", *SWARMS)
 
 def find(analysis: Analysis, tests: Tests) -> Finding | None:
     run = analysis.run
-    immune = tool(run) in _USES_RANKS or (tool(run) in ("smac", "smac3") and not raw_losses(run))
+    immune = tool(run) in _USES_RANKS or (tool(run) in ("smac", "smac3", "gp") and not raw_losses(run))
     if immune or analysis.order != "search" or not analysis.gap:
         return None
     losses = analysis.losses[analysis.encoded.comparable]

@@ -12,6 +12,7 @@ LESSONS = (
     "loss-scaling",
     "surrogates",
     "acquisitions",
+    "gaussian-processes",
     "inactive-parameters",
     "candidates",
     "weights",
