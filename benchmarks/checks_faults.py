@@ -59,6 +59,12 @@ class MovesAll(Moves):
 
 
 @fault("in-space")
+class RoundsPastBound(Edits):
+    def edit(self, p, value, late):
+        return math.exp(math.log(value)) if late and isinstance(p, Float) and p.log else value
+
+
+@fault("in-space")
 class LateOvershoot(Edits):
     def edit(self, p, value, late):
         return value + 0.03 * (p.high - p.low) if late and isinstance(p, Float) and not p.step else value
@@ -204,6 +210,12 @@ class CopiesLast(Moves):
 class RandomChoices(Moves):
     def move(self, x):
         return np.where(self.space.categorical, self.rng.random(self.d), x)
+
+
+@fault("every-parameter", Choice)
+class KeepsEarlyChoices(Moves):
+    def move(self, x):
+        return np.where(self.space.categorical, self.X[int(np.argmin(self.y[:3]))], x) if len(self.y) >= 3 else x
 
 
 @fault("position-bias")

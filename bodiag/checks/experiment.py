@@ -150,7 +150,9 @@ def _stray(space: Space, config: object) -> str | None:
     for p in space.active(config):
         if p.name not in config:
             return f"ask() gave no value for the active parameter {p.name!r}"
-        if (value := _plain(config[p.name])) not in p:
+        value = _plain(config[p.name])
+        # A space forgives a rounding error beyond a bound, but a learner that checks its arguments does not.
+        if value not in p or not (isinstance(p, Choice) or p.low <= value <= p.high):
             if isinstance(p, Choice):
                 reason = f"not among {list(p.choices)}"
             elif not is_number(value) or value != value:

@@ -14,6 +14,9 @@ from bodiag.plots.checks import check_charts
 
 PLANTED = [
     ("LateOvershoot", families.SlowOnePlusOne),
+    ("RoundsPastBound", families.OnePlusOne),
+    ("KeepsEarlyChoices", families.OnePlusOne),
+    ("KeepsEarlyChoices", families.Neighbours),
     ("StepFromZero", families.Swarm),
     ("DropsNested", families.Genetic),
     ("FixedSeed", families.Annealing),
@@ -62,6 +65,24 @@ def test_a_fault_is_named_alone_explained_and_reproduced(fault, family, capsys):
         assert check_charts(failure)[-1].figure.data
 
 
+class OneWaySwarm(families.Swarm):
+    warmup = 10
+
+    def propose(self):
+        particle = self.particles[self.asked % self.warmup]
+        before = particle["x"]
+        tag = super().propose()[1]
+        particle["v"] = particle["v"].clip(0, 0.2)
+        particle["x"] = (before + particle["v"]).clip(0, 1)
+        return particle["x"], tag
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_velocity_clamped_to_one_sign_is_not_blamed_on_the_seed(seed):
+    failures = check_here(OneWaySwarm, seed).failures
+    assert failures and not any("seed" in failure.cause for failure in failures)
+
+
 @pytest.mark.parametrize(
     "sound",
     [families.Differential, families.NelderMead, families.GlobalState, checks_fresh.CommaStrategy, "pso", "qpso"],
@@ -70,7 +91,7 @@ def test_a_sound_optimiser_fails_nothing(sound):
     assert check_here(sound, 1).failures == []
 
 
-@pytest.mark.parametrize("name", ["tpe", "smac"])
+@pytest.mark.parametrize("name", ["tpe", "smac", "gp"])
 def test_the_defaults_pass_every_check(name):
     assert {result.name: result.status for result in check_here(name, 0).checks} == dict.fromkeys(CHECKS, "pass")
 

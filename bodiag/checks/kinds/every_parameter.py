@@ -2,6 +2,7 @@
 
 Two runs share a seed, and their optima lie on opposite sides in every parameter. A parameter follows by the share of
 that move which its later trials make. Null: it follows as well as the parameters that clearly do (rank test).
+A category may follow by the luck of the first trials alone, so it also fails if no run ever varies it later.
 """
 
 from statistics import median
@@ -18,6 +19,7 @@ from bodiag.stats import rank_test
 
 FOLLOWS = 0.45
 PAIRS = (1, 2, 4, 6)
+START = 25  # trials, after which a category that never changes again counts as frozen
 _IDLE = "switch"  # a parent that the loss does not care about
 _KINDS = {"count": "an Int", "kind": "a Choice", "nested": "a conditional Float"}
 Scores = dict[str, list[float]]
@@ -43,6 +45,11 @@ def examine(design: Design) -> Steps[Conclusion]:
                 "skipped", "It follows no parameter clearly, so they cannot be compared.", evidence=evidence
             )
         suspects = _suspects(space, scores, best * (0.45 if early else 0.3))
+        frozen, wrong = _frozen_category(traces)
+        if frozen and count == PAIRS[-1] and len(wrong) >= 3:
+            return _never_revisited(wrong, len(traces), evidence)
+        if frozen and count < PAIRS[-1] and (wrong or count == 1):
+            continue
         if not suspects and best >= FOLLOWS:
             seen = f"Each of {len(scores)} parameters followed when the optimum moved."
             return Conclusion("pass", seen, traces=traces[:1], evidence=evidence, parameter="last")
@@ -85,6 +92,28 @@ def _suspects(space: Space, scores: Scores, bar: float) -> list[str]:
     """Worst first. A local search may keep a poor level for a whole run, so one success clears a discrete one."""
     cleared = {name for name in scores if space[name].levels < np.inf and max(scores[name]) > 0.6}
     return sorted((n for n in scores if median(scores[n]) < bar and n not in cleared), key=lambda n: median(scores[n]))
+
+
+def _frozen_category(traces: list[Trace]) -> tuple[bool, list[Trace]]:
+    """Whether no run tried a second category after its start, and the runs that ended on a wrong one."""
+    if "kind" not in traces[0].experiment.bowl.space:
+        return False, []
+    frozen = all(len(set(trace.values("kind")[START:])) == 1 for trace in traces)
+    return frozen, [t for t in traces if t.values("kind")[-1] != t.experiment.bowl.optimum_config["kind"]]
+
+
+def _never_revisited(wrong: list[Trace], runs: int, evidence: Evidence) -> Conclusion:
+    return Conclusion(
+        "fail",
+        f"In each of {runs} runs, 'kind' (a Choice) never changed after trial {START}, although in {len(wrong)} of "
+        "them another category was better.",
+        "other categories to be tried now and then, since the first trials may favour a wrong one.",
+        "categories are copied from the best trial and never varied.",
+        wrong[:1],
+        "experiment.bowl.optimum_config['kind'], trace.values('kind')[-5:]",
+        evidence,
+        parameter="kind",
+    )
 
 
 def _following(traces: list[Trace]) -> Scores:

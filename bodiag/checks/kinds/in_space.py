@@ -52,8 +52,11 @@ def examine(design: Design) -> Steps[Conclusion]:
     if "z" in mixed.landscape.space:
         edge = Bowl(Space(Float("z", -3, -1), Float("a", 100, 200)), (0.0, 1.0))
         experiments += [Experiment(edge, design.seed(0), TRIALS), design.ordinary(0)]
+    if "z" in mixed.landscape.space and "rate" in mixed.landscape.space:  # exp(log(x)) rounds past both these bounds
+        logs = Space(Float("rate", 1e-5, 0.01, log=True), Float("decay", 1e-4, 0.1, log=True))
+        experiments.append(Experiment(Bowl(logs, (0.0, 1.0)), design.seed(0), TRIALS))
     traces = yield experiments
-    labels = ("mixed kinds of parameter", "optimum on the bounds", "two floats")
+    labels = ("mixed kinds of parameter", "optimum on the bounds", "two floats", "optimum on log bounds")
     counts = {label: [len(trace.trials)] for label, trace in zip(labels, traces, strict=False)}
     return Conclusion(
         "pass",

@@ -19,6 +19,14 @@ from bodiag.space import Int, Space
 STREAK = 5
 GRID_TRIALS = 100
 _SHOWS = "len(trace.configs), 'trials,', len(set(map(str, trace.configs))), 'different'"
+_NOTHING_NEW = (
+    "a random generator is seeded afresh on each ask, the candidates are drawn only once, or it returns its best "
+    "trial instead of a point near it."
+)
+_ONE_WAY = (
+    "its points can move in one direction only, and stop once they are past the optimum. Look for a step or a "
+    "velocity that is clamped to one sign."
+)
 
 
 def visits(trace: Trace) -> list[int]:
@@ -58,6 +66,12 @@ def stuck(trace: Trace) -> bool:
     return bool(streak >= STREAK or late.mean() >= 0.5 or singled_out >= 0.24)
 
 
+def _drifts(traces: list[Trace]) -> bool:
+    """Whether, in every run and parameter, the late trials lie well to the same side of the optimum."""
+    misses = np.array([trace.units[trace.late].mean(axis=0) - trace.experiment.bowl.at for trace in traces])
+    return bool(misses.min() > 0.02 or misses.max() < -0.02)
+
+
 def examine(design: Design) -> Steps[Conclusion]:
     """Check that it goes on proposing new points, in runs from `design`."""
     traces = yield from design.pilots()
@@ -73,8 +87,7 @@ def examine(design: Design) -> Steps[Conclusion]:
             f"In {len(culprits)} of {len(traces)} runs on two floats it kept proposing the same points: in one, "
             f"{share(example):.0%} of trials were repeats, and a point came up {max(visits(example)) + 1} times.",
             "a new point each time, since a second look at a point tells nothing new.",
-            "a random generator is seeded afresh on each ask, the candidates are drawn only once, or it returns its "
-            "best trial instead of a point near it.",
+            _ONE_WAY if _drifts(traces) else _NOTHING_NEW,
             [example],
             _SHOWS,
             evidence,
