@@ -5,8 +5,7 @@ from bodiag.run import Run
 
 SWARMS = ("pso", "pso-plain", "qpso")
 _WARMUP = {
-    "smac": "min_points_in_model",
-    "tpe": "min_points_in_model",
+    **dict.fromkeys(("smac", "tpe", "gp"), "min_points_in_model"),
     "optuna": "n_startup_trials",
     "hyperopt": "n_startup_jobs",
     "smac3": "n_configs of the initial design",
@@ -48,19 +47,34 @@ def warmup_option(run: Run) -> str:
 
 
 def raw_losses(run: Run) -> bool:
-    """Whether the built-in smac was fitted to losses without a log transform."""
-    return tool(run) == "smac" and run.options.get("loss_transformer", "log_scaled") in (None, "none", "None", "scaled")
+    """Whether the built-in smac or gp was fitted to losses without a log transform."""
+    raw = run.options.get("loss_transformer", "log") in (None, "none", "None", "scaled")
+    return raw and tool(run) in ("smac", "gp")
 
 
 def explore_more(run: Run) -> str:
     """How to keep this optimiser from settling too soon."""
+    if raw_losses(run) and tool(run) == "gp":
+        return "Leave out loss_transformer: on raw losses, a few bad trials make all the good ones look alike."
     if raw_losses(run):
         return 'Set loss_transformer="log_scaled": on raw losses, the model chases the wide spread of bad trials.'
     if tool(run) in ("smac", "tpe") and run.options.get("preset") == "autoflow":
         return 'Leave out preset="autoflow": the default settings keep trying every promising branch.'
     if tool(run) in SWARMS:
         return "Use a larger swarm (particles), or several seeds."
-    return f"Use a longer warm-up{warmup_option(run)}, or search each promising part of the space in a run of its own."
+    longer = (
+        f"Use a longer warm-up{warmup_option(run)}, or search each promising part of the space in a run of its own."
+    )
+    return f"{longer} {better_optimiser(run)}".strip()
+
+
+def better_optimiser(run: Run) -> str:
+    """The line that puts bodiag's `gp` into an Optuna study; empty for a run that it could not serve."""
+    if tool(run) != "optuna" or len(run.objectives) > 1:
+        return ""
+    return (
+        'Or change the sampler: from bodiag.integrations.optuna import Sampler; study.sampler = Sampler("gp", seed=0)'
+    )
 
 
 def pruning_option(run: Run) -> str:

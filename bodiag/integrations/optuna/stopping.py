@@ -1,4 +1,4 @@
-"""bodiag inside an Optuna study."""
+"""A callback that ends an Optuna study once it has converged."""
 
 import threading
 from time import perf_counter
