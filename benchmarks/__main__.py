@@ -8,6 +8,8 @@ from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
 
+from benchmarks.row import HEADER
+
 #: Each is a module here with `measure(tables, quick) -> list[Row]`.
 PARTS = ("engine", "reading", "browser", "interfaces", "classroom")
 PACKAGES = ("numpy", "scikit-learn", "streamlit", "optuna", "rustuna", "smac", "pyswarms", "optuna-dashboard")
@@ -24,12 +26,11 @@ def main() -> None:
 
     print(f"{os.cpu_count()} {platform.machine()} cores, Python {platform.python_version()},", end=" ")
     print(", ".join(f"{name} {version(name)}" for name in PACKAGES), end="\n\n")
-    print("| What | bodiag | Peer | Result | Target | Met |\n|---|---|---|---|---|---|")
+    print(HEADER)
     missed = 0
     for part in arguments.parts or PARTS:
         for row in import_module(f"benchmarks.{part}").measure(arguments.tables, arguments.quick):
-            met = "" if not row.target else "yes" if row.met else "**no**"
-            print(f"| {' | '.join((row.what, row.ours, row.peer, row.result, row.target, met))} |", flush=True)
+            print(row, flush=True)
             missed += not row.met
     sys.exit(bool(missed))
 

@@ -31,7 +31,7 @@ def _suggest(trial: Any, p: Parameter) -> Any:
     return p.from_number(trial.suggest_float(p.name, p.low, p.high, step=p.step, log=p.log))
 
 
-def _study(library: Any, problem: Problem, trials: int, seed: int) -> Trials:
+def _study(library: Any, problem: Problem, trials: int, seed: int, sampler: str = "TPESampler") -> Trials:
     done: Trials = []
 
     def objective(trial: Any) -> float:
@@ -43,7 +43,7 @@ def _study(library: Any, problem: Problem, trials: int, seed: int) -> Trials:
         done.append((config, loss))
         return math.inf if math.isnan(loss) else loss  # told NaN, TPE would be drawn to the failures
 
-    library.create_study(sampler=library.samplers.TPESampler(seed=seed)).optimize(objective, trials)
+    library.create_study(sampler=getattr(library.samplers, sampler)(seed=seed)).optimize(objective, trials)
     return done
 
 
@@ -52,6 +52,14 @@ def optuna_tpe(problem: Problem, trials: int, seed: int) -> Trials:
 
     optuna.logging.set_verbosity(logging.ERROR)
     return _study(optuna, problem, trials, seed)
+
+
+def optuna_gp(problem: Problem, trials: int, seed: int) -> Trials:
+    import optuna
+
+    optuna.logging.set_verbosity(logging.ERROR)
+    with warnings.catch_warnings(action="ignore"):
+        return _study(optuna, problem, trials, seed, "GPSampler")
 
 
 def rustuna_tpe(problem: Problem, trials: int, seed: int) -> Trials:

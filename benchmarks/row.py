@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+HEADER = "| What | bodiag | Peer | Result | Target | Met |\n|---|---|---|---|---|---|"
+
 
 @dataclass(frozen=True)
 class Row:
@@ -13,3 +15,7 @@ class Row:
     result: str  # the ratio, with its spread over repeats
     target: str
     met: bool
+
+    def __str__(self) -> str:
+        met = "" if not self.target else "yes" if self.met else "**no**"
+        return f"| {' | '.join((self.what, self.ours, self.peer, self.result, self.target, met))} |"
