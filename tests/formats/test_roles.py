@@ -108,6 +108,11 @@ def test_short_coarse_tables_lose_no_trial_to_chance():
         assert len(bodiag.load(frame, parameters=list(frame)[:-1])) == rows
 
 
+def test_a_named_trial_that_repeats_the_best_is_no_summary():
+    frame = pd.concat([CLEAN, CLEAN.nsmallest(1, "loss")]).assign(trial=[f"{RNG.integers(2**40):x}" for _ in range(61)])
+    assert len(read(frame)) == 61
+
+
 def several(key, values, change):
     rows = CLEAN.loc[CLEAN.index.repeat(len(values))].reset_index(drop=True)
     rows.insert(4, key, np.tile(values, 60))

@@ -58,6 +58,8 @@ class _Rows:
                 self.labelled |= words & (words.sum() <= max(_FOOT, table.rows / 5))
         self.filled = sum((table.filled(name) for name in table.names), np.zeros(table.rows))
         self.usual = float(np.median(self.filled))
+        texts = (table.sample(name) for name in table.names[:2] if name not in numeric)
+        self.has_ids = any(len(column.labels or ()) > len(column.data) / 2 for column in texts)  # each label is new
         self.gaps = {name: gaps for name in table.names if 0 < (gaps := ~table.filled(name)).sum() <= _ELSEWHERE}
 
     def sums_up(self, row: int, others: Mask) -> bool:
@@ -65,9 +67,9 @@ class _Rows:
         table, first, labelled = self.table, self.table.names[:2], bool(self.labelled[row])
         pairs = [(numbers[row], numbers) for numbers in self.numbers if np.isfinite(numbers[row])]
         label = next((cell for name in first if isinstance(cell := table.cell(name, row), str)), "")
-        new = bool(label) and sum(table.count(name, label) for name in first) == 1
-        blank = [name for name, gaps in self.gaps.items() if gaps[row] and not gaps[others].any()]
         worded = bool(_WORD.fullmatch(label.strip()))
+        new = bool(label) and sum(table.count(name, label) for name in first) == 1 and (worded or not self.has_ids)
+        blank = [name for name, gaps in self.gaps.items() if gaps[row] and not gaps[others].any()]
         if worded and others.sum() >= 2 and (labelled or (new and blank)):
             return True
         if others.sum() < 5 or not pairs:  # too few to rule out chance, or a heading, or a remark
@@ -83,7 +85,11 @@ class _Rows:
             and row > 1
             and (np.diff(pairs[0][1][row - 2 : row + 1]) == 1).all()
         ):
-            pairs = pairs[1:]  # an index runs on through added rows too
+            # An index runs on through added rows too. An optimiser's next trial may well be at every bound.
+            return any(_chance(statistic, pairs[1:], others) <= _ORDINARY for statistic in _COMMON[:4])
+        copied = np.logical_and.reduce([others, *(numbers == value for value, numbers in pairs)]).any()
+        if copied and not (labelled or odd or new):
+            return False
         most = _LABELLED if labelled and label else _ODD if odd or labelled else _ORDINARY
         statistics = _COMMON + _RARER if labelled or odd or new or blank else _COMMON
         if any(_chance(statistic, pairs, others) <= most for statistic in statistics):
@@ -94,9 +100,8 @@ class _Rows:
         best = any(
             value in (np.nanmin(x[others]), np.nanmax(x[others])) for value, x in pairs if np.isfinite(x[others]).any()
         )
-        copied = best and np.logical_and.reduce([others, *(numbers == value for value, numbers in pairs)]).any()
         rare = np.prod([np.mean(numbers[others] == value) for value, numbers in pairs[:50]])
-        return bool(mixed <= most or (copied and rare <= most))
+        return bool(mixed <= most or (copied and best and rare <= most))
 
 
 def _chance(statistic: _Statistic, pairs: _Pairs, rows: Mask) -> float:
@@ -111,7 +116,9 @@ def _chance(statistic: _Statistic, pairs: _Pairs, rows: Mask) -> float:
         rounding = 0.51 * 10.0**-decimals
         if not decimals:  # a 1 is no evidence of a mean of 0.6
             rounding = min(rounding, max(0.05 * abs(exact), 0.005))
-        if not (np.isfinite(exact) and abs(value - exact) <= (slack := max(rounding, 2e-4 * abs(exact)))):
+        if not (
+            np.isfinite(exact) and abs(value - exact) <= (slack := max(rounding, 2e-4 * min(abs(exact), 5 * spread)))
+        ):
             return np.inf
         far = not some.min() - spread <= value <= some.max() + spread
         chance *= max(float(np.mean(some == value)), min(2 * slack / spread, 1) if spread else 1) * (1e-3 if far else 1)

@@ -115,7 +115,7 @@ class _Scale:
                 self._take(name, "metric", "" if names.has_unit(name) or names.is_result(name) else doubt)
             elif evidence.counts_rounds(values) and not self._repeats_without(name):
                 self._take(name, "generation", "counts rounds of trials")
-            elif evidence.sorted_rows(values) == len(values) >= 20 and not self._repeats_without(name):
+            elif evidence.sorted_rows(values) == np.isfinite(values).sum() >= 20 and not self._repeats_without(name):
                 self._take(
                     name,
                     "parameter" if evidence.looks_set(column) and seen < 8 else "metric",
@@ -215,7 +215,9 @@ class _Scale:
             return ""
         some, early = [self._some(other) for other in others], np.arange(min(len(self.rows), _EARLY))
         # A parameter that decides the objective goes with it too, but the other parameters do not predict it.
-        if (tracking := min(self._tracking(name), self._tracking(name, _EARLY) + 0.05)) > (0.7 if beside else 0.9):
+        if (tracking := min(self._tracking(name), self._tracking(name, _EARLY) + 0.05)) > (
+            0.7 if beside and len(self.rows) >= 50 else 0.9
+        ):
             alike = (
                 evidence.likeness(column, some),
                 evidence.likeness(column.take(early), [c.take(early) for c in some]),
