@@ -38,14 +38,15 @@ with controls, st.container(horizontal=True):
     first = teaching.example_seed(name)
     seed = address.number("Seed", "seed", 0, teaching.MAX_SEED, first, help=about)
 
-picked, previews = {}, {}
+picked, previews, sides = {}, {}, {}
 for side, column in zip(teaching.SIDES, st.columns(2, gap="medium"), strict=True):
     with column:
-        picked[side] = teaching.pick_setting(lesson, problem, side)
+        setting = teaching.pick_setting(lesson, problem, side)
+        sides[side] = st.container()
+        picked[side] = setting, teaching.with_options(setting, lesson, side)
 settings = {side: own for side, (_, own) in picked.items()}
-sides = dict(zip(teaching.SIDES, st.columns(2, gap="medium"), strict=True))
 for side, column in sides.items():
-    with column:
+    with column, show.errors_here():
         if preview := teaching.preview(settings[side], seed, results, side):
             previews[side] = preview
 for side, preview in previews.items():
@@ -58,7 +59,9 @@ st.header(f"Over {SEEDS} seeds", anchor=False)
 about = "Runs every setting again, with your options, on seeds that the stored results did not use. Allow a minute."
 changed = any(old != new for old, new in picked.values())
 if address.switch("Recompute on fresh seeds", "fresh", help=about):
-    results = teaching.on_fresh_seeds(lesson, picked)
+    results = None
+    with show.errors_here():
+        results = teaching.on_fresh_seeds(lesson, picked)
     if changed:
         show.note("Your changed settings take the place of the lesson's own in the rules. The table has both.")
 elif changed:

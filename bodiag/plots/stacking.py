@@ -4,7 +4,7 @@ from typing import Any
 
 import plotly.graph_objects as go
 
-_PANEL, _GAP, _LEGEND = 170, 90, 110  # pixels
+_PANEL, _GAP, _LEGEND = 170, 100, 135  # pixels
 
 
 def stacked(chart: go.Figure) -> go.Figure:

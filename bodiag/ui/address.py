@@ -19,7 +19,7 @@ def enter(page: str) -> None:
     state = st.session_state
     left = state.setdefault("addresses", {})
     if state.get("page") != page:
-        state.page, state.dialog, state.playing = page, None, False
+        state.page, state.dialog = page, None
         if left.get(page) and not st.query_params:
             st.query_params.from_dict(left[page])
     _remember()

@@ -19,8 +19,8 @@ DIRECTIONS = {"minimize": "Lower is better", "maximize": "Higher is better"}
 
 def dialog_button(label: str, icon: str, disabled: bool = False) -> bool:
     """Draw a button with a `label` and an `icon`, perhaps `disabled`, and return whether its dialog is open."""
-    if st.button(label, icon=icon, width="stretch", disabled=disabled):
-        st.session_state.dialog = label
+    opens = partial(st.session_state.update, dialog=label)
+    st.button(label, icon=icon, width="stretch", disabled=disabled, on_click=opens)
     return st.session_state.get("dialog") == label
 
 

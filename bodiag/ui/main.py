@@ -4,7 +4,6 @@ from pathlib import Path
 
 import streamlit as st
 
-from bodiag.errors import InputError
 from bodiag.report import STYLE
 from bodiag.ui import address, show
 from bodiag.ui.launch import APP
@@ -40,7 +39,5 @@ menu = {
 }
 page = st.navigation(menu, position="top")
 address.enter(page.url_path or "diagnose")
-try:
+with show.errors_here():
     page.run()
-except InputError as error:
-    show.note(str(error), "bad")

@@ -1,11 +1,13 @@
 """Put text and charts on a page. Streamlit's own calls read text as Markdown, so users' text goes through these."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import streamlit as st
 
 from bodiag.diagnostics import Diagnosis
+from bodiag.errors import InputError
 from bodiag.plots.stacking import stacked
 from bodiag.plots.theme import CONFIG, Chart
 from bodiag.report import block
@@ -29,6 +31,15 @@ def heading(words: str) -> None:
 def note(words: str, tone: str = "info", title: str | None = None) -> None:
     """Show `words` in a box, under a `title` if given. `tone` sets its colour: good, warn, bad, info or plain."""
     st.html(block("note", words, tone, title))
+
+
+@contextmanager
+def errors_here() -> Iterator[None]:
+    """Show an `InputError` of the block where it happens, and go on with the page."""
+    try:
+        yield
+    except InputError as error:
+        note(str(error), "bad")
 
 
 def cards(items: Iterable[tuple[str, str, str, str]]) -> None:

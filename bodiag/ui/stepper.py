@@ -26,6 +26,7 @@ def step_through(replay: Replay, diagnosis: Diagnosis, landscape: Problem | None
         stops = list(range(len(replay.steps)))
         first = next((trial for trial in stops if replay.steps[trial].model), 0)
     last, state = len(stops) - 1, st.session_state
+    playing = state.pop("play", False)  # whatever else runs the whole page, such as Back, pauses it
 
     def place() -> int:
         return address.whole_number("step", 0, last, first)
@@ -33,17 +34,16 @@ def step_through(replay: Replay, diagnosis: Diagnosis, landscape: Problem | None
     def move(by: int) -> None:
         address.write({"step": min(max(place() + by, 0), last)})
 
-    @st.fragment(run_every=1.2 if state.playing else None)
+    @st.fragment(run_every=1.2 if playing else None)
     def frame() -> None:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.button("Back", on_click=move, args=(-1,), icon=":material/chevron_left:")
-            if st.button("Pause" if state.playing else "Play", type="primary", width=80):
-                state.playing = not state.playing
+            if st.button("Pause" if playing else "Play", type="primary", width=80):
+                state.play = not playing
                 st.rerun()
-            if state.playing:
+            if playing:
                 move(1)
                 if place() == last:
-                    state.playing = False
                     st.rerun()
             st.button("Next", on_click=move, args=(1,), icon=":material/chevron_right:", icon_position="right")
             st.slider("Iteration" if replay.swarm else "Trial", 0, max(last, 1), **address.bound("step", place()))

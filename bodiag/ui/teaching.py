@@ -44,23 +44,24 @@ def pick_lesson(titles: dict[str, str]) -> str:
     return name
 
 
-def pick_setting(lesson: Lesson, problem: str, side: str) -> tuple[Setting, Setting]:
-    """The setting of `lesson` on `problem` that is picked on this `side`, and the same with the reader's options.
-
-    While one of those is wrong, none of them applies.
-    """
+def pick_setting(lesson: Lesson, problem: str, side: str) -> Setting:
+    """The setting of `lesson` on `problem` that is picked on this `side`."""
     labels = {setting.label: setting for setting in lesson.settings_on(problem)}
     first = list(labels)[min(SIDES.index(side), len(labels) - 1)]
-    setting = labels[address.select(f"Setting on the {side}", side, labels, first, clears=[f"{side}-options"])]
+    return labels[address.select(f"Setting on the {side}", side, labels, first, clears=[f"{side}-options"])]
+
+
+def with_options(setting: Setting, lesson: Lesson, side: str) -> Setting:
+    """`setting` with the reader's options on this `side` of `lesson`. While one is wrong, none of them applies."""
     if not options_of(setting.generator):
-        return setting, setting
+        return setting
     typed, save = address.typed_options(f"{side}-options")
     options = forms.option_widgets(
         setting.generator, side, typed, save, columns=2, base=setting.options, first=lesson.controls
     )
     if not options:
-        return setting, setting
-    return setting, setting.but(f"{setting.label}, with {' '.join(format_settings(options))}", **options)
+        return setting
+    return setting.but(f"{setting.label}, with {' '.join(format_settings(options))}", **options)
 
 
 def preview(setting: Setting, seed: int, results: LessonResult | None, side: str) -> RunPreview | None:
@@ -78,7 +79,7 @@ def preview(setting: Setting, seed: int, results: LessonResult | None, side: str
 def on_fresh_seeds(lesson: Lesson, changes: Mapping[str, tuple[Setting, Setting]]) -> LessonResult | None:
     """`lesson`, measured now on seeds that the stored results did not use; None if that was cancelled.
 
-    `changes` holds, for each side, what `pick_setting` returned.
+    `changes` holds, for each side, the setting before and after `with_options`.
     """
     lesson = lesson.changed(changes.values())
     seeds = range(measuring.SEEDS, 2 * measuring.SEEDS)

@@ -68,14 +68,15 @@ def test_back_and_the_menu_return_to_a_page_as_it_was_left(page, server):
 
 
 def test_playing_is_one_step_of_history_and_a_swarm_shows_its_trial(page, server):
-    visit(page, f"{server}/inside?run=swarm&step=3&particle=2")
+    visit(page, f"{server}/inside?run=swarm&step=20&particle=2")
     expect(page.get_by_text(re.compile(r"Trial \d+: \w+ "))).to_be_visible()
     before = page.evaluate("history.length")
     page.get_by_role("button", name="Play", exact=True).click()
-    page.wait_for_url(re.compile(r"step=([6-9]|\d\d)"))
+    page.wait_for_url("**step=24*")  # the last
     assert page.evaluate("history.length") == before + 1
+    settle(page)
     back(page)
-    expect(heading(page, "The swarm in iteration 3")).to_be_visible()
+    expect(heading(page, "The swarm in iteration 20")).to_be_visible()
 
 
 def test_uploads_and_a_typed_optimum_outlive_a_reload_for_their_visitor_alone(page, browser, server):
@@ -159,7 +160,8 @@ def test_compare_adds_just_what_was_typed(page, server):
     menu.press_sequentially("smac")
     menu.press("Enter")
     page.wait_for_url("**generator=smac*")
-    menu.press("Escape")
+    settle(page)
+    page.mouse.click(700, 85)  # closes the menu
     click(page, "Add one with options")
     box(page, "`n_samples`").fill("9")  # with no Enter
     page.get_by_role("button", name="Add", exact=True).click()
