@@ -93,7 +93,7 @@ def measure(tables: Path | None, quick: bool) -> list[Row]:
         visits, peak = asyncio.run(_hold(server.url, bests, process))
         cpu = sum(process.cpu_times()[:2])
     who, right = f"Classroom of {len(visits)}", sum(visit.right for visit in visits)
-    opening, running = np.percentile([visit[:2] for visit in visits], 95, axis=0)
+    opening, running = np.percentile([visit[:2] for visit in visits], 95, axis=0).tolist()
     load = f"{cpu:.0f} s; {os.getloadavg()[0]:.1f}"
     return [
         Row(

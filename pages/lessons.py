@@ -2,12 +2,11 @@
 
 import streamlit as st
 
-from bodiag import problems
 from bodiag.experiments.lessons import glossary, registry
 from bodiag.experiments.lessons.lesson import TONES
 from bodiag.experiments.lessons.measuring import SEEDS
 from bodiag.plots.glossary import PICTURES
-from bodiag.plots.lessons import outcome_charts, plot_preview
+from bodiag.plots.lessons import outcome_charts
 from bodiag.ui import address, show, teaching
 
 names = list(registry.LESSONS)
@@ -52,7 +51,7 @@ for side, column in sides.items():
 for side, preview in previews.items():
     both = list(previews.values())
     with sides[side]:
-        show.chart(plot_preview(preview, both, settings[side].label, problems.problem(problem).measure), key=side)
+        show.chart(teaching.preview_chart(settings[side], preview, both), key=side)
         show.note(preview.reason, preview.tone, preview.verdict)
 
 st.header(f"Over {SEEDS} seeds", anchor=False)
@@ -76,7 +75,9 @@ if results:
         show.table(["Rule, fixed beforehand", "Measured", "Outcome"], rows)
     show.heading(f"Every setting on {problem}")
     show.table(*results.table(problem))
-    show.charts(outcome_charts(results, problem))
+    show.charts(
+        teaching.stored_charts(name, problem) if results is teaching.stored(name) else outcome_charts(results, problem)
+    )
 
 st.header("Takeaway", anchor=False)
 show.say(lesson.takeaway)

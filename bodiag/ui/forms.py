@@ -125,8 +125,11 @@ def option_widgets(
     names = sorted(options, key=lambda name: name != "preset")
     draw([name for name in names if first is None or name in first])
     if first is not None and (rest := [name for name in names if name not in first]):
-        with st.expander("More options", any(name in typed for name in rest)):
-            draw(rest)
+        with (more := st.expander("More options", key=f"{key}-more", on_change="rerun")):
+            if more.open:
+                draw(rest)
+        if not more.open:  # what is set or wrong is never hidden
+            draw([name for name in rest if name in typed])
     with st.container():
         for name in sorted(faults.keys() - options.keys()):  # from a link
             show.note(faults[name], "bad")

@@ -2,13 +2,18 @@
 
 from collections.abc import Mapping
 from functools import cache
+from threading import Lock
 from typing import Any
 
 import streamlit as st
+from cachetools import LRUCache, cached
 
+from bodiag import problems
 from bodiag.experiments.lessons import Lesson, Setting, measuring, registry
 from bodiag.experiments.lessons.measuring import LessonResult, RunPreview
 from bodiag.generators import options_of
+from bodiag.plots.lessons import outcome_charts, plot_preview
+from bodiag.plots.theme import Chart
 from bodiag.settings import format_settings
 from bodiag.ui import address, forms, jobs
 from bodiag.ui.launch import LAUNCH
@@ -21,6 +26,18 @@ MAX_SEED = 999_999
 def stored(name: str) -> LessonResult | None:
     """The stored results of the lesson `name`, read once."""
     return measuring.stored(registry.lesson(name))
+
+
+@cache
+def stored_charts(name: str, problem: str) -> list[Chart]:
+    """The charts of the stored results of the lesson `name` on `problem`, drawn once for a whole class."""
+    return outcome_charts(results, problem) if (results := stored(name)) else []
+
+
+@cached(LRUCache(64), key=lambda setting, *runs: (setting.label, setting.key, repr(runs)), lock=Lock())
+def preview_chart(setting: Setting, preview: RunPreview, beside: list[RunPreview]) -> Chart:
+    """The chart of `preview`, a run of `setting`, on axes that it shares with those `beside` it."""
+    return plot_preview(preview, beside, setting.label, problems.problem(setting.problem).measure)
 
 
 def example_seed(name: str) -> int:
