@@ -17,6 +17,8 @@ TERMS = {
     "at random thresholds, and RF at the best ones.",
     "Branch": "One value of a top-level choice, with the parameters that exist only for it. Here each classifier is a "
     "branch, such as random_forest, or libsvm_svc, the support vector machine (SVM) with a kernel.",
+    "Gaussian process": "A surrogate that draws a smooth surface through the trials so far. It is sure near them, and "
+    "less so the farther it is from any. Its length scale says how far a trial's result reaches.",
     "PSO": "Particle swarm optimisation keeps no model. A swarm of points moves through the space, each drawn to the "
     "best place that it has seen and to the best that any has. Inertia is how much of its speed a particle keeps.",
 }

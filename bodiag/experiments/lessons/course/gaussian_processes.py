@@ -22,6 +22,8 @@ LESSON = Lesson(
         "trial says nothing about its surroundings. With too much noise, real differences are explained away. The "
         "process gives no warning of any of these, so fit all three, and look inside at how well it ranks new trials."
     ),
+    terms=("Gaussian process", "Surrogate", "Acquisition"),
+    controls=("loss_transformer", "length_scale", "noise"),
     settings=[RAW, FITTED, SHORT, NOISY],
     claims=[
         Claim("C23", COURSE, "A few huge losses blind a Gaussian process to the rest.", [Higher(BEST, RAW, FITTED)]),
