@@ -94,7 +94,7 @@ def plot_model(replay: Replay, trial: int, name: str) -> Chart:
     along = profile(space, step, name)
     x_axis, model = ParameterAxis(space, along), step.model
     if hasattr(model, "predict"):
-        titles = [f"What the {model.name} predicts: mean and spread", "Acquisition: how promising a candidate is"]
+        titles = [f"The {model.name}: mean and spread", "Acquisition: how promising a candidate is"]
         left, right = forest_traces(x_axis, model, along)
         how = "the others held at the chosen values" if along.held else "each value by its best candidate"
         caption = f"Along {name}, {how}: the likelier to fall under the dashed best, the higher the score"
