@@ -203,7 +203,7 @@ class _Scale:
                 parameters.remove(name)
 
     def _dependence(self, name: str, others: list[str]) -> str:
-        column, beside = self._some(name), self._between(name, others) in (0, len(others))
+        column, beside = self._some(name), not self._between(name, others)
         if names.has_unit(name) and not evidence.looks_set(column):
             return "is named like a measurement"
         if evidence.levels(column.data) <= max(len(self.rows) / 5, 5):
@@ -216,7 +216,7 @@ class _Scale:
         some, early = [self._some(other) for other in others], np.arange(min(len(self.rows), _EARLY))
         # A parameter that decides the objective goes with it too, but the other parameters do not predict it.
         if (tracking := min(self._tracking(name), self._tracking(name, _EARLY) + 0.05)) > (
-            0.7 if beside and len(self.rows) >= 50 else 0.9
+            0.7 if beside and len(self.rows) >= 50 else 0.93
         ):
             alike = (
                 evidence.likeness(column, some),
