@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from scripts import api_reference
+
 ROOT = Path(__file__).parents[1]
 DOCS = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 MODULES = [path for path in sorted((ROOT / "bodiag").rglob("*.py")) if ">>> " in path.read_text(encoding="utf-8")]
@@ -32,3 +34,16 @@ def test_links_lead_to_files_of_the_project(page):
 def test_docstring_examples(path):
     name = ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__")
     assert doctest.testmod(importlib.import_module(name)).failed == 0
+
+
+def test_the_api_reference_is_current():
+    assert api_reference.PAGE.read_text(encoding="utf-8") == api_reference.reference(), (
+        "python -m scripts.api_reference"
+    )
+
+
+def test_the_guides_stay_short():
+    table = (ROOT / "README.md").read_text(encoding="utf-8").partition("| Guides |")[2].partition("\n")[0]
+    guides = [ROOT / target for target in re.findall(r"\]\((docs/[^)]+)\)", table)]
+    assert len(guides) > 5
+    assert sum(len(re.findall(r"\S*\w\S*", guide.read_text(encoding="utf-8"))) for guide in guides) < 6000
