@@ -54,7 +54,7 @@ def files(tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize(("folder", "words"), commands())
+@pytest.mark.parametrize(("folder", "words"), list(commands()))
 def test_a_command_of_the_manual_runs(folder, words, files, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(files, tmp_path / "here") / folder)
     context = main.make_context("bodiag", ["dashboard"])
