@@ -1,19 +1,14 @@
 """Fit the weights of the forecast on the tuning families, and print them."""
 
 import argparse
-import io
-import json
-import lzma
 from collections.abc import Iterable
-from pathlib import Path
 
 import numpy as np
-import pandas as pd
 from sklearn.linear_model import QuantileRegressor
 
 import bodiag
 from benchmarks.real_studies import PLAIN
-from benchmarks.real_verdicts import TUNING, add_corpus_options, corpus
+from benchmarks.real_verdicts import TUNING, add_corpus_options, corpus, more_searches
 from bodiag import Run
 from bodiag.diagnostics.forecast import FLOOR, features
 
@@ -38,12 +33,9 @@ def fit(known: np.ndarray, gained: np.ndarray) -> np.ndarray:
 def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks.fit_forecast", description=__doc__)
     add_corpus_options(parser)
-    parser.add_argument("--searches", type=Path, help="more searches: JSON Lines in xz, each with a table under `csv`")
     arguments = parser.parse_args()
     runs = [study.run for study in corpus(TUNING, arguments) if study.kind in (*PLAIN, "median-pruner", "hyperband")]
-    if arguments.searches:
-        with lzma.open(arguments.searches, "rt") as lines:
-            runs += [bodiag.load(pd.read_csv(io.StringIO(json.loads(line)["csv"]))) for line in lines]
+    runs += [run for run, _ in more_searches(arguments.searches)]
     print(*fit(*examples(runs)).round(3).tolist(), sep=",\n")
 
 

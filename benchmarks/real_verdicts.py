@@ -2,20 +2,25 @@
 
 import argparse
 import dataclasses
+import io
+import json
+import lzma
 import pickle
 import warnings
 import zlib
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 import bodiag
 from benchmarks.real_studies import KINDS, LOOKS, SOUND, UNGUIDED, Study, make_study, make_task
 from benchmarks.real_tasks import SCENARIOS
 from benchmarks.verdicts import print_rate
-from bodiag import Choice, Problem, Space
+from bodiag import Choice, Problem, Run, Space
 from bodiag.diagnostics import Diagnosis
 from bodiag.diagnostics.branch_coverage import other_branches
 
@@ -28,6 +33,17 @@ def add_corpus_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--yahpo", type=Path, help="the folder with YAHPO Gym's models and yahpo.py")
     parser.add_argument("--cache", type=Path, help="a folder of your own that keeps the studies for next time")
     parser.add_argument("--repeats", type=int, default=4, help="studies of each kind and learner; half for YAHPO")
+    about = (
+        "more searches of 200 trials, as JSON Lines in xz: each has `csv`, `typical`, `searcher`, perhaps `noise_free`"
+    )
+    parser.add_argument("--searches", type=Path, help=about)
+
+
+def more_searches(path: Path | None) -> Iterator[tuple[Run, dict]]:
+    """The searches in the file that `--searches` names, each with its record."""
+    for record in map(json.loads, lzma.decompress(path.read_bytes()).splitlines()) if path else ():
+        frame = pd.read_csv(io.StringIO(record["csv"]))
+        yield bodiag.load(frame, parameters=list(frame.columns[2:])), record
 
 
 def corpus(families: Sequence[str], options: argparse.Namespace) -> Iterator[Study]:
@@ -107,17 +123,20 @@ def doubts(study: Study, yahpo: Path | None) -> Iterator[tuple[str, bool]]:
     yield f"`{found.correct.answer}`, and that branch was really better", lead > 0.025 * analysis.gap
 
 
-def stopping_rules(studies: Sequence[Study]) -> None:
-    """The advice beside a fixed budget and a patience rule that use as many trials on average."""
+def stopping_rules(searches: Iterable[tuple[Run, float, Any]]) -> None:
+    """The advice beside a fixed budget and a patience rule that use as many trials on average.
+
+    Each search is a run, the loss of a typical random trial, and the losses by which its best trials are judged.
+    """
     looks = np.arange(10, 201, 10)
     regrets, ours, idle, flickers = [], [], [], []
-    for study in studies:
-        best = np.fmin.accumulate(study.run.losses)
-        if (gap := study.typical - best[-1]) > 0:
-            stops = [count >= 30 and look(study, count).advice.action == "stop" for count in looks.tolist()]
-            regrets.append((best[looks - 1] - best[-1]) / gap)
+    for run, typical, truth in searches:
+        rows = np.array([np.nanargmin(run.losses[:count]) for count in looks])
+        if (gap := typical - np.nanmin(truth)) > 0:
+            stops = [n >= 30 and bodiag.diagnose(run.take(slice(n))).advice.action == "stop" for n in looks.tolist()]
+            regrets.append((truth[rows] - truth[rows[-1]]) / gap)
             ours.append(np.append(stops[:-1], True).argmax())
-            idle.append([count - 1 - np.nanargmin(best[:count]) for count in looks])
+            idle.append(looks - 1 - rows)
             flickers.append(np.count_nonzero(np.diff(np.array(stops, dtype=int)) < 0))
     print_stopping(np.array(regrets), looks, np.array(ours), np.array(idle))
     print(f"\nThe advice took a stop back {np.mean(flickers):.2f} times a search.")
@@ -149,7 +168,9 @@ def main() -> None:
     print(f"{len(studies)} studies\n\n| Studies | Count | Rate |\n|---|---|---|")
     for what, hits in tally.items():
         print_rate(what, hits)
-    stopping_rules([study for study in studies if study.reruns and study.kind != "random"])
+    stopping_rules((s.run, s.typical, s.run.losses) for s in studies if s.reruns and s.kind != "random")
+    if guided := [pair for pair in more_searches(options.searches) if pair[1]["searcher"] != "random"]:
+        stopping_rules((run, about["typical"], np.array(about.get("noise_free", run.losses))) for run, about in guided)
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ from bodiag.diagnostics.results import Record
 from bodiag.space import Array
 
 FLOOR = 0.003  # of the gap: added before a logarithm, so that smaller amounts count as about equal
-#: For the 10%, 50% and 90% points: the weight of each of `features`. `python -m benchmarks.fit_forecast` prints these.
+#: For the 10%, 50% and 90% points: the weight of each of `features`. `python -m benchmarks.fit_forecast` fits them.
 WEIGHTS = np.array(
     [
         [-5.809, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0],
