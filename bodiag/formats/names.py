@@ -61,6 +61,11 @@ def is_measure(name: str) -> bool:
     return bool(words & (_LOWER | _HIGHER | {"score", "fitness"}) or (words & _NEUTRAL and words <= _NEUTRAL | _STAGES))
 
 
+def is_setting(name: str) -> bool:
+    """Whether `name` reads as that of a setting, such as `weight_decay`, or is a symbol, such as `C` or `cp`."""
+    return not is_result(name) and (bool(_words(name) & _SETTINGS) or (len(name) <= 2 and name.isalpha()))
+
+
 def is_plain_measure(name: str) -> bool:
     """Whether this name says nothing but that, as `val_loss` does and `cost` or `reward_shaping` do not."""
     words = _words(name)

@@ -69,6 +69,16 @@ def looks_set(column: Column) -> bool:
     return few and all(value == float(f"{value:.2g}") or np.log2(abs(value)).is_integer() for value in seen)
 
 
+def starts_evenly(values: Array) -> bool:
+    """Whether the first ten `values` could be even draws from the range of all, on a linear or a log scale."""
+    filled = values[np.isfinite(values)]
+    if len(filled) < 10 or filled.min() == filled.max():
+        return False
+    scales = [filled, *([np.log(filled)] if filled.min() > 0 else [])]
+    places = (np.sort((scale[:10] - scale.min()) / np.ptp(scale)) for scale in scales)
+    return any(np.abs(place - np.linspace(0.05, 0.95, 10)).max() < 0.55 for place in places)  # Kolmogorov's, at 0.1%
+
+
 def sorted_rows(values: Array) -> int:
     """For how many rows from the top `values` only rise or only fall; 0 if they change too seldom to tell."""
     rows = np.flatnonzero(np.isfinite(values))

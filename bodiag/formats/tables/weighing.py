@@ -202,11 +202,15 @@ class _Scale:
                 self._take(name, "metric", doubt)
                 parameters.remove(name)
 
+    def _is_drawn(self, name: str) -> bool:
+        """Whether a column is named like a setting, and starts out as evenly spread as random draws are."""
+        return names.is_setting(name) and evidence.starts_evenly(self._some(name).data)
+
     def _dependence(self, name: str, others: list[str]) -> str:
         column, beside = self._some(name), not self._between(name, others)
         if names.has_unit(name) and not evidence.looks_set(column):
             return "is named like a measurement"
-        if evidence.levels(column.data) <= max(len(self.rows) / 5, 5):
+        if evidence.levels(column.data) <= max(len(self.rows) / 5, 5) or self._is_drawn(name):
             return ""
         if (
             len(others) > _MOST_COMPARED
