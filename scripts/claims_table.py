@@ -1,11 +1,11 @@
-"""Write the lessons' stored outcomes into docs/teaching.md. Run it after `bodiag lessons --rebuild`."""
+"""Write the lessons' stored outcomes into docs/claims.md. Run it after `bodiag lessons --rebuild`."""
 
 import re
 from pathlib import Path
 
 from bodiag.experiments.lessons import measuring, registry
 
-PAGE = Path(__file__).parents[1] / "docs" / "teaching.md"
+PAGE = Path(__file__).parents[1] / "docs" / "claims.md"
 
 
 def table() -> str:
