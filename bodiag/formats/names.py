@@ -32,7 +32,7 @@ _QUALIFIERS = (_STAGES - {"std"}) | _set(
 _SETTINGS = _set(
     "weight weights lambda alpha beta gamma coef coeff coefficient factor scale scaling fn func function type name"
     " threshold tol tolerance margin penalty size split fraction frac ratio batch freq frequency interval every steps"
-    " folds clip lr decay init patience smoothing complexity stop take mixed"
+    " folds clip lr decay init patience smoothing complexity stop take mixed learning"
 )
 _TWOFOLD = _set("cost precision recall target sensitivity reward profit ce metric")  # as often the names of settings
 _SAME = {"acc": "accuracy", "ppl": "perplexity", "f1score": "f1", "rsq": "r2", "rsquared": "r2", "nll": "logloss"}

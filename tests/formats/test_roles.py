@@ -294,3 +294,12 @@ def test_a_preview_lists_the_columns_even_if_the_file_cannot_be_read():
     assert (run, "row 60, loss is '>500'" in str(error)) == (None, True)
     assert [column.role for column in columns] == ["number", *["parameter"] * 3, "objective"]
     assert columns[0].examples == "0, 1, 2"
+
+
+@pytest.mark.parametrize("generator", ["random", "tpe"])
+@pytest.mark.parametrize("name", ["cost", "learning_rate"])
+def test_a_swept_setting_that_decides_the_loss_is_a_parameter(generator, name):
+    space = bodiag.Space(bodiag.Float(name, 1e-4, 1e4, log=True), bodiag.Int("degree", 2, 5))
+    problem = bodiag.Problem(space, lambda config: 1 / (1 + config[name] ** 0.3) + config["degree"] / 20)
+    run = bodiag.load(bodiag.optimize(problem, generator, 60, 0).to_frame().drop(columns=["state", "phase"]))
+    assert (run.objective, list(run.parameters)) == ("loss", [name, "degree"])

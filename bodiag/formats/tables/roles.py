@@ -185,6 +185,8 @@ def _objectives(table: Table, dialect: Dialect, free: list[str], marked: bool) -
         return declared
     named = [name for name in unused if names.is_measure(name)]
     results = [name for name in named if names.is_plain_measure(name) or not evidence.looks_set(table[name])]
+    if any(map(names.is_plain_measure, results)):
+        results = [name for name in results if names.is_plain_measure(name) or not evidence.is_swept(table[name].data)]
     between = unused[unused.index(results[0]) : unused.index(results[-1])] if results else []
     together = all(map(names.is_result, between))  # otherwise `value` may be a setting
     return (
