@@ -129,6 +129,8 @@ class LossScales:
         if not self.converged:  # its median trial is a bad one, and only the best tenth are good
             gap = min(gap, gap - self.typical + quantile(losses, 0.1))
         spread = quantile(losses) - self.lowest
+        if self.optimum is not None and self.converged:  # the median trial of a search that keeps exploring is poor
+            spread = min(spread, thresholds.SPREAD_OF_QUARTILE * (quantile(losses, 0.25) - self.lowest))
         among_good = min(thresholds.TOLERANCE_OF_GAP * gap, thresholds.TOLERANCE_OF_SPREAD * spread)
         return max(among_good, thresholds.LEAST_TOLERANCE * self.gap, self.noise or 0) + 1e-7 * self.gap
 

@@ -40,6 +40,7 @@ BEYOND = 0.25  # of the gap; a run that beats the optimum by more than this was 
 # An inferred tolerance is the smaller of the first two, and never below the third or the noise.
 TOLERANCE_OF_GAP = 0.025
 TOLERANCE_OF_SPREAD = 0.3  # the spread runs from the best trial to the median one
+SPREAD_OF_QUARTILE = 2  # against an optimum, the spread is at most this many times that of the best quarter
 LEAST_TOLERANCE = 0.001  # of the gap
 PENALTY_JUMP = 10  # losses above a jump this many times the range below it are penalties
 

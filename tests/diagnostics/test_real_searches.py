@@ -45,7 +45,7 @@ def test_a_sound_noisy_study_is_never_blamed_at_any_look(seed):
 def test_a_heavy_tail_does_not_inflate_the_tolerance():
     for seed in range(5):
         found = diagnose(dataclasses.replace(bodiag.optimize("rosenbrock", "tpe", 100, seed), tolerance=None))
-        assert found.tolerance < 2
+        assert found.tolerance < 0.015 * found.analysis.gap
         assert found.correct.answer != "yes" or found.best.value < 2
         assert (
             diagnose(dataclasses.replace(bodiag.optimize("rosenbrock", "random", 100, seed), tolerance=None)).tolerance
