@@ -78,6 +78,8 @@ def _looks_logarithmic(values: Array, low: float, high: float) -> bool:
     """
     if low <= 0 or high < 10 * low:
         return False
+    if high >= 1_000 * low:  # draws from so wide a range never repeat its end; an optimiser that likes the end does
+        values = np.delete(values, np.flatnonzero(values == high)[1:])
     advantage = math.log(high - low) - math.log(math.log(high) - math.log(low)) - np.log(values)
     first = advantage[: min(FIRST, max(12, len(values) // 5))]
     return bool(first.sum() > (1 if advantage.sum() > 0 else 8))
