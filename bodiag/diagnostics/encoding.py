@@ -163,7 +163,8 @@ def _proposals(run: Run, unit: Array, configs: Rows) -> Rows:
     ):  # the run ends by running earlier ones again
         kept[first[-1] :] = False
     kept[first] = True
-    return rows[kept]
+    stuck = np.bincount(configs[rows]) > max(len(rows) / 2, thresholds.MAX_RERUNS)  # nobody plans so many repeats
+    return rows[kept | stuck[configs[rows]]]
 
 
 def has_real_number(run: Run, rows: Rows) -> Mask:

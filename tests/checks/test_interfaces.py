@@ -76,6 +76,8 @@ def test_the_pytest_helper_refuses_an_unknown_check():
 
 def test_the_page_shows_its_example_and_a_class_from_the_command_line(page, serve):
     visit(page, serve("--generator", "my_tpe:MyTPE", cwd=ROOT / "examples") + "/check")
+    expect(page.get_by_text("Does it move toward lower losses? (fail)")).to_be_visible()
+    choose(page, "Optimiser", "Example with a planted fault")
     expect(page.get_by_text("Does it cope with failed trials? (fail)")).to_be_visible()
     expect(page.locator(".js-plotly-plot")).to_have_count(2)
     page.locator("button", has_text="coverage").click()
