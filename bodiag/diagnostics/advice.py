@@ -43,7 +43,7 @@ def advise(
     if correct.answer == "no":
         change = "Make the change that the first finding names" if findings else "Use a longer warm-up"
         return Advice("restart", f"More of the same will not help. {change}, and start again.", since)
-    if converges.answer == "undecided" and forecast and _converged_lately(analysis):
+    if converges.answer == "undecided" and forecast and not front and _converged_lately(analysis):
         analysis = dataclasses.replace(analysis, converged=True)
     action, reason = _by_front(front) if front else _by_forecast(analysis, correct, findings, forecast)
     if converges.answer == "no" and "iteration" not in analysis.run.notes and not analysis.encoded.warmup.all():
@@ -57,9 +57,10 @@ def advise(
 
 def _converged_lately(analysis: Analysis) -> bool:
     """A burst of exploration can lapse the first verdict, which shrinks the gap. That must not take a stop back."""
-    count = len(analysis.run)
+    if (count := len(analysis.run)) <= thresholds.MIN_TO_DENY:
+        return False
     run = analysis.run.take(slice(count - max(count // 20, 5)))
-    return count > thresholds.MIN_TO_DENY and judge_convergence(run, encode_run(run), analysis.order).answer == "yes"
+    return judge_convergence(run, encode_run(run), analysis.order).answer == "yes"
 
 
 def _by_front(front: Front) -> tuple[Action, str]:

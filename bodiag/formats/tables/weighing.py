@@ -142,7 +142,7 @@ class _Scale:
             plain, apart = names.is_plain_measure(name), self._between(name, parameters)
             trailing = all(self.place[other] < self.place[name] for other in parameters)
             beyond = trailing and self.place[name] > self.place[self.objective]
-            if not trailing and not plain and evidence.is_swept(table[name].data) and name in self.open:
+            if not trailing and not plain and evidence.is_swept(table[name].data):
                 continue  # stays open, for `by_dependence` to see whether the other parameters explain it
             if evidence.looks_set(table[name]) and not plain and self._tracking(name) < _TRACKS:
                 if beyond or not (names.is_measure(name) or apart):
