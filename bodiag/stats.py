@@ -1,4 +1,4 @@
-"""Rank statistics for "which of two is better?", made for few seeds and many ties.
+"""Standard scores, and rank statistics for "which of two is better?" that suit few seeds and many ties.
 
 A sample is an array of losses with a row for each problem and a column for each seed. Infinity stands for a run that
 never completed a trial. Only ranks within a problem are used, so problems on different scales weigh the same.
@@ -149,3 +149,8 @@ def quantiles(values: Array, shares: Sequence[float]) -> Array:
     weight = (places % 1).reshape(-1, *[1] * (values.ndim - 1))
     with np.errstate(invalid="ignore"):
         return np.where(np.isinf(above), above, below + weight * (above - below))
+
+
+def standardised(scores: Array) -> Array:
+    """The scores with a mean of 0 and, unless they are constant, a standard deviation of 1."""
+    return np.asarray((scores - scores.mean()) / (scores.std() or 1))

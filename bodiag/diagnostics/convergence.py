@@ -10,9 +10,10 @@ from bodiag.diagnostics.crowding import closeness, crowding, popularity
 from bodiag.diagnostics.encoding import EncodedRun
 from bodiag.diagnostics.exhaustion import used_share
 from bodiag.diagnostics.results import Criterion, Ruling, Verdict
-from bodiag.diagnostics.stats import clustering, quantile, standardised, trend
+from bodiag.diagnostics.stats import clustering, quantile, trend
 from bodiag.run import Run
 from bodiag.space import Array
+from bodiag.stats import standardised
 from bodiag.structure.grids import is_grid
 
 START = 50  # trials that count even on a tiny grid

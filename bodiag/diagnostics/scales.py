@@ -12,9 +12,10 @@ from bodiag.diagnostics.encoding import EncodedRun
 from bodiag.diagnostics.model import LossModel, rows_to_fit
 from bodiag.diagnostics.noise import is_deterministic, measured_noise
 from bodiag.diagnostics.results import Best
-from bodiag.diagnostics.stats import quantile, rank_correlation, standardised, trend
+from bodiag.diagnostics.stats import quantile, rank_correlation, trend
 from bodiag.run import Run
 from bodiag.space import Array
+from bodiag.stats import standardised
 from bodiag.trials import Rows
 
 

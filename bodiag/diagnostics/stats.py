@@ -21,11 +21,6 @@ def quantile(values: NDArray[np.number], share: float = 0.5) -> float:
     return float(np.partition(values, index, axis=None)[index])
 
 
-def standardised(scores: Array) -> Array:
-    """The scores with a mean of 0 and, unless they are constant, a standard deviation of 1."""
-    return np.asarray((scores - scores.mean()) / (scores.std() or 1))
-
-
 def trend(scores: Array) -> float:
     """How far the scores rise along the run, in standard deviations of what a shuffled order would give.
 

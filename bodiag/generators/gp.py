@@ -16,6 +16,7 @@ from bodiag.generators.transforms import OFFSETS, above_best, shifted_logs
 from bodiag.models.gaussian_process import GaussianProcess, Prior
 from bodiag.models.posterior import Posterior
 from bodiag.space import Array, Space
+from bodiag.stats import standardised
 
 PRIOR = Prior(length=(0.6, 0.6), signal=(1.0, 1.0), noise=(0.007, 2.0))
 _KNOWN = 1e-4  # the spread of a prior that leaves nothing to fit
@@ -57,10 +58,6 @@ class ProcessModel:
         nudges = 1e-4 * spread * np.eye(3)[:2, :, None]  # of the mean, of the spread, and of neither
         scores = self._acquisition(mean + nudges[0], spread + nudges[1], self.target)
         return np.asarray(((scores[:2] - scores[2])[..., None] * gradients).sum(axis=0))
-
-
-def _standardised(values: Array) -> Array:
-    return np.asarray((values - values.mean()) / values.std())
 
 
 @document_options
@@ -146,7 +143,7 @@ class Gp(ModelBased):
         """The posterior, and the transformed losses that it has observed. When a fit is due, it comes first."""
         s, count = self.settings, self._history.count
         heights = above_best(losses, squeeze=bool(s.loss_transformer))
-        values = shifted_logs(heights, self._offset)[0][0] if s.loss_transformer else _standardised(heights)
+        values = shifted_logs(heights, self._offset)[0][0] if s.loss_transformer else standardised(heights)
         if due := count - self._fitted_at >= min(s.trials_per_fit * (1 + count // 200), 1 + count // 10):
             steps = 1 if count - self._fitted_at < count / 2 else 4  # at first, or after many tells at once
             self._process, self._fitted_at = self._process.refitted(rows, values, steps, self._prior), count

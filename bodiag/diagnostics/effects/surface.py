@@ -9,9 +9,10 @@ from functools import cached_property
 import numpy as np
 
 from bodiag.diagnostics.effects.sample import Sample
-from bodiag.diagnostics.stats import quantile, rank_correlation, standardised
+from bodiag.diagnostics.stats import quantile, rank_correlation
 from bodiag.models.gaussian_process import GaussianProcess, Prior
 from bodiag.space import Array, Choice, Space
+from bodiag.stats import standardised
 
 PRIOR = Prior(length=(0.6, 1.2), noise=(0.2, 1.0))
 GRID = 25  # points of a curve
