@@ -48,7 +48,7 @@ with st.sidebar:
 show.title("Check an optimiser", "Thirteen small experiments, each of which exposes one kind of fault.")
 if options is None:
     show.note("An option in the sidebar needs correcting.", "warn")
-    st.stop()
+    show.end_page()
 report = edits.compute(
     [name],
     "Running the checks",
@@ -59,7 +59,7 @@ report = edits.compute(
     shared=True,
 )
 if report is None:
-    st.stop()
+    show.end_page()
 
 spent = text.count(report.trials, "trial")
 about = " This example is a sound TPE that records a failed trial as a loss of 0." if name == EXAMPLE else ""

@@ -13,7 +13,7 @@ from bodiag.text import abridged, distinct
 from bodiag.ui import address, comparing, run_picker, show
 
 show.title("Compare", "One run proves little. Here each optimiser runs on many seeds, beside random search.")
-comparison = comparing.chosen_comparison() or st.stop()
+comparison = comparing.chosen_comparison() or show.end_page()
 
 show.note(comparison.headline, "good" if comparison.decided else "warn")
 for note in comparison.notes:

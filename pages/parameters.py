@@ -25,7 +25,7 @@ found, selection = st.session_state.effects[2:]
 
 if found.obstacle:
     run_picker.offer_sample(found.obstacle, SAMPLE)
-    st.stop()
+    show.end_page()
 st.html(effects_block(found, "summary"))
 left, right = st.columns([2, 3], gap="medium")
 with left:

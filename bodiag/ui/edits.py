@@ -31,7 +31,7 @@ def _stop_if_edited() -> None:
         if st.button("Run the new version", type="primary", icon=":material/refresh:"):
             LAUNCH.code.refresh()
             st.rerun()
-        st.stop()
+        show.end_page()
 
 
 @st.fragment(run_every=2)

@@ -120,7 +120,7 @@ def _wait(name: str, job: _Job, cancel: Callable[[], None]) -> None:
         return
     if st.session_state.get("dialog"):  # its controls would not answer until this run of the page ends
         show.note(f"{name} goes on meanwhile.", "plain")
-        st.stop()
+        show.end_page()
     with slot.container(horizontal=True, vertical_alignment="center"):
         bar = st.progress(0.0)
         st.button("Cancel", key=f"cancel-{name}", on_click=cancel)

@@ -1,5 +1,6 @@
 """The script that Streamlit runs: the frame around every page."""
 
+from contextlib import suppress
 from pathlib import Path
 
 import streamlit as st
@@ -39,5 +40,5 @@ menu = {
 }
 page = st.navigation(menu, position="top")
 address.enter(page.url_path or "diagnose")
-with show.errors_here():
+with suppress(show.PageEnded), show.errors_here():
     page.run()

@@ -100,7 +100,7 @@ def chosen_run(sample: str | None = None) -> Diagnosis:
     if fault:  # another run's verdict could be taken for this one's
         st.session_state.run = None
         show.note(f"{fault} Pick a run in the sidebar, or drop the file there.", "bad", "That link cannot be followed")
-        st.stop()
+        show.end_page()
     st.session_state.run = name
     address.write({address.RUN: name})
     if isinstance(source := chosen_source(), SavedRun):
@@ -150,7 +150,7 @@ def _open(source: SavedRun, key: str) -> Diagnosis:
             _follow(source)
     if loaded.diagnosis is None:
         reading_form.ask(source, loaded, key)
-        st.stop()
+        show.end_page()
     if key not in SAMPLES and not isinstance(source.data, Run):
         with st.sidebar:
             show.caption(" ".join(loaded.diagnosis.run.reading))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NoReturn
 
 import streamlit as st
 
@@ -40,6 +40,15 @@ def errors_here() -> Iterator[None]:
         yield
     except InputError as error:
         note(str(error), "bad")
+
+
+class PageEnded(BaseException):
+    """The page has nothing more to draw. Like Streamlit's own signals, it passes through `except Exception`."""
+
+
+def end_page() -> NoReturn:
+    """Draw nothing further. `st.stop` would also discard what was typed or clicked in a dialog while the page ran."""
+    raise PageEnded
 
 
 def cards(items: Iterable[tuple[str, str, str, str]]) -> None:

@@ -173,15 +173,22 @@ def test_a_run_goes_on_while_its_visitor_is_elsewhere(page, serve, tmp_path):
     (tmp_path / "own.py").write_text(OWN.format(pause=0.1, value=ANYWHERE))
     page.goto(serve("--generator", "own:Own", cwd=tmp_path) + "/?run=sphere own:Own trials=200")
     expect(page.get_by_text("of 200")).to_be_visible()
-    page.get_by_role("button", name="Start a new run").click()
-    enter(page, "Trials", "0")
-    expect(page.get_by_role("dialog").get_by_role("alert")).to_be_visible()
-    page.keyboard.press("Escape")
     go(page, "Learning", "Lessons")
     page.wait_for_timeout(8000)  # longer than work lasts that nobody wants
     go(page, "Your run", "Diagnose")
     expect(heading(page, "Own on sphere")).to_be_visible()
     assert len((tmp_path / "asks.txt").read_text()) == 200
+
+
+def test_a_dialog_takes_what_is_typed_at_once_during_a_run(page, serve, tmp_path):
+    (tmp_path / "own.py").write_text(OWN.format(pause=2, value=ANYWHERE))
+    page.goto(serve("--generator", "own:Own", cwd=tmp_path) + "/?run=sphere own:Own trials=200")
+    for typed in ("0", "-1", "-2"):
+        expect(page.get_by_text("of 200")).to_be_visible()
+        page.get_by_role("button", name="Start a new run").click()
+        enter(page, "Trials", typed)
+        expect(page.get_by_role("dialog").get_by_role("alert")).to_contain_text(f"not {typed}.")
+        page.get_by_role("dialog").get_by_role("button", name="Close").click()
 
 
 def test_an_edited_class_is_noticed_and_run_again(page, serve, tmp_path):
