@@ -1,14 +1,10 @@
 """Stop, go on or restart?"""
 
-import dataclasses
-
 import numpy as np
 
 from bodiag import text
 from bodiag.diagnostics import thresholds
 from bodiag.diagnostics.analysis import Analysis
-from bodiag.diagnostics.convergence import judge_convergence
-from bodiag.diagnostics.encoding import encode_run
 from bodiag.diagnostics.forecast import Forecast, forecast_gain
 from bodiag.diagnostics.pareto import Front
 from bodiag.diagnostics.results import Action, Advice, Finding, Verdict
@@ -21,7 +17,6 @@ def last_change(analysis: Analysis) -> int:
 
 def advise(
     analysis: Analysis,
-    converges: Verdict,
     correct: Verdict,
     findings: tuple[Finding, ...],
     forecast: Forecast | None,
@@ -43,24 +38,14 @@ def advise(
     if correct.answer == "no":
         change = "Make the change that the first finding names" if findings else "Use a longer warm-up"
         return Advice("restart", f"More of the same will not help. {change}, and start again.", since)
-    if converges.answer == "undecided" and forecast and not front and _converged_lately(analysis):
-        analysis = dataclasses.replace(analysis, converged=True)
     action, reason = _by_front(front) if front else _by_forecast(analysis, correct, findings, forecast)
-    if converges.answer == "no" and "iteration" not in analysis.run.notes and not analysis.encoded.warmup.all():
+    if analysis.converges == "no" and "iteration" not in analysis.run.notes and not analysis.encoded.warmup.all():
         share = 1 - 0.05 ** (1 / len(analysis.encoded.proposals))
         best = f"the best {text.number(100 * share, 2)}% of its space"
         reason += f" As a random search, it has reached {best} with 95% certainty."
         if analysis.order == "search" and analysis.run.generator != "random":
             reason += " If it was meant to learn, check that it is told its results."
     return Advice(action, reason, since)
-
-
-def _converged_lately(analysis: Analysis) -> bool:
-    """A burst of exploration can lapse the first verdict, which shrinks the gap. That must not take a stop back."""
-    if (count := len(analysis.run)) <= thresholds.MIN_TO_DENY:
-        return False
-    run = analysis.run.take(slice(count - max(count // 20, 5)))
-    return judge_convergence(run, encode_run(run), analysis.order).answer == "yes"
 
 
 def _by_front(front: Front) -> tuple[Action, str]:

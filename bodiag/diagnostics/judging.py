@@ -59,7 +59,7 @@ def diagnose(
     if front and run.values[row := front.rows[0]] == best.value:  # of trials that tie, the one on the front
         best = Best(row, front.trials[0], best.value, run.config(row))
     converges = judge_convergence(run, encoded, order)
-    analysis = Analysis(run, encoded, best, order, converges.answer == "yes", *targets)
+    analysis = Analysis(run, encoded, best, order, converges.answer, *targets)
     correct, tested = judge_correctness(analysis), follow_holdout(analysis, metric)
     findings = (*find_all(analysis, correct), *filter(None, [overtuned.find_in(analysis, tested)]))
     forecast = forecast_gain(analysis)
@@ -68,7 +68,7 @@ def diagnose(
         converges=converges,
         correct=correct,
         findings=findings,
-        advice=advise(analysis, converges, correct, findings, forecast, front),
+        advice=advise(analysis, correct, findings, forecast, front),
         best=unbeatable(run) or best,
         settled=analysis.settled,
         tolerance=analysis.tolerance if run.tolerance is None else run.tolerance,

@@ -11,7 +11,7 @@ from bodiag.diagnostics.best import comparable_losses
 from bodiag.diagnostics.encoding import EncodedRun
 from bodiag.diagnostics.model import LossModel, rows_to_fit
 from bodiag.diagnostics.noise import is_deterministic, measured_noise
-from bodiag.diagnostics.results import Best
+from bodiag.diagnostics.results import Answer, Best
 from bodiag.diagnostics.stats import quantile, rank_correlation, trend
 from bodiag.run import Run
 from bodiag.space import Array
@@ -28,7 +28,7 @@ class LossScales:
         encoded: Its trials in the unit cube.
         best: Its best trial.
         order: The run's `order`, or "grid" where the trials show that.
-        converged: Whether the answer to the first question is yes.
+        converges: The answer to the first question.
         optimum: The lowest loss possible, if it is known.
         best_known: A loss that is known to be possible.
     """
@@ -37,9 +37,14 @@ class LossScales:
     encoded: EncodedRun
     best: Best
     order: str
-    converged: bool
+    converges: Answer
     optimum: float | None = None
     best_known: float | None = None
+
+    @property
+    def converged(self) -> bool:
+        """Whether the answer to the first question is yes."""
+        return self.converges == "yes"
 
     def show(self, loss: float) -> str:
         """A loss in the user's sign, with enough digits to tell material differences apart."""
@@ -64,13 +69,17 @@ class LossScales:
 
     @cached_property
     def typical(self) -> float:
-        """The median loss of a random trial that drew no penalty, going by the first trials and the loneliest."""
+        """The median loss of a random trial that drew no penalty, going by the first trials and the loneliest.
+
+        All trials count only where the run is known not to gather. So a burst of exploration, which can leave the first
+        question undecided for a while, does not change the scale.
+        """
         losses = self.losses[self.encoded.sample]
-        unguided = np.ones(len(losses), dtype=bool)
-        if self.converged:
-            unguided = (np.arange(len(losses)) < 10) | (self.encoded.crowding < min(0.2, 15 / len(losses)))
         if np.isnan(losses).all():
             return quantile(self.losses[self.encoded.comparable])
+        unguided = np.ones(len(losses), dtype=bool)
+        if self.converges != "no" and self.order == "search":
+            unguided = (np.arange(len(losses)) < 10) | (self.encoded.crowding < min(0.2, 15 / len(losses)))
         every, drawn = np.sort(losses[~np.isnan(losses)]), losses[unguided & ~np.isnan(losses)]
         drawn = np.sort(drawn) if len(drawn) >= 5 else every
         jumps = np.diff(every) / thresholds.PENALTY_JUMP > (every - every[0])[:-1]

@@ -135,7 +135,7 @@ def _conclude(
         after,
         correct=correct,
         findings=findings,
-        advice=advise(analysis, before.converges, correct, findings, before.forecast, None),
+        advice=advise(analysis, correct, findings, before.forecast, None),
     )
 
 
