@@ -123,6 +123,15 @@ def doubts(study: Study, yahpo: Path | None) -> Iterator[tuple[str, bool]]:
     yield f"`{found.correct.answer}`, and that branch was really better", lead > 0.025 * analysis.gap
 
 
+def rerun_losses(study: Study, yahpo: Path | None) -> np.ndarray:
+    """For each trial that was the best at some look, its mean loss over the same 20 fresh seeds; NaN for the others."""
+    task, run = make_task(study.family, study.seed, yahpo), study.run
+    losses = np.full(len(run), np.nan)
+    for row in {int(np.nanargmin(run.losses[:count])) for count in range(10, len(run) + 1, 10)}:
+        losses[row] = np.mean([task.loss(run.config(row), seed) for seed in range(20)])
+    return losses
+
+
 def stopping_rules(searches: Iterable[tuple[Run, float, Any]]) -> None:
     """The advice beside a fixed budget and a patience rule that use as many trials on average.
 
@@ -168,7 +177,8 @@ def main() -> None:
     print(f"{len(studies)} studies\n\n| Studies | Count | Rate |\n|---|---|---|")
     for what, hits in tally.items():
         print_rate(what, hits)
-    stopping_rules((s.run, s.typical, s.run.losses) for s in studies if s.reruns and s.kind != "random")
+    plain = [study for study in studies if study.reruns and study.kind != "random"]
+    stopping_rules((study.run, study.typical, rerun_losses(study, options.yahpo)) for study in plain)
     if guided := [pair for pair in more_searches(options.searches) if pair[1]["searcher"] != "random"]:
         stopping_rules((run, about["typical"], np.array(about.get("noise_free", run.losses))) for run, about in guided)
 
