@@ -66,15 +66,7 @@ about = " This example is a sound TPE that records a failed trial as a loss of 0
 show.say(f"{report.generator} {'passed' if report.passed else 'failed'}: {report.tally}, in {spent}.{about}")
 worst = min(report.checks, key=lambda result: ("fail", "warn", "pass", "skipped").index(result.status))
 labels = {result.name: f"{MARKS[result.status]} {result.name}" for result in report.checks}
-picked = address.one_of("check", labels, worst.name)
-st.pills(
-    "Check",
-    list(labels),
-    required=True,
-    format_func=labels.__getitem__,
-    label_visibility="collapsed",
-    **address.bound("check", picked),
-)
+picked = address.pills("Check", "check", labels, worst.name)
 explain(report[picked])
 show.heading("All checks")
 show.table(

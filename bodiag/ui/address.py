@@ -45,17 +45,28 @@ def _words(value: Any) -> list[str]:
     return [] if value is None else [str(value).lower() if isinstance(value, bool) else str(value)]
 
 
-def showing(key: str, value: Any, save: Callable[[Any], object]) -> dict[str, Any]:
-    """The keywords for a widget, named `key` on this page, that shows `value` and hands each change to `save`."""
+def showing(
+    key: str, value: Any, save: Callable[[Any], object], options: Collection[Any] | None = None
+) -> dict[str, Any]:
+    """The keywords for a widget, named `key` on this page, that shows `value` and hands each change to `save`.
+
+    A menu also gets its `options`. The value is the widget's default too, because Streamlit sends a value that was set
+    only once, and a browser that is still loading the widget's code can miss it.
+    """
     key = f"{st.session_state.page}-{key}"
     if key not in st.session_state or st.session_state[key] != value:
         st.session_state[key] = value
-    return {"key": key, "on_change": lambda: save(st.session_state[key])}
+    keywords = {"key": key, "on_change": lambda: save(st.session_state[key])}
+    if options is None:
+        return keywords | {"value": value}
+    if isinstance(value, list):
+        return keywords | {"options": list(options), "default": value}
+    return keywords | {"options": list(options), "index": list(options).index(value) if value in options else None}
 
 
-def bound(name: str, value: Any, clears: Iterable[str] = ()) -> dict[str, Any]:
-    """The keywords for a widget that shows the `value` of the setting `name`. A change `clears` those others."""
-    return showing(name, value, lambda new: write({**dict.fromkeys(clears), name: new}))
+def bound(name: str, value: Any, options: Collection[Any] | None = None, clears: Iterable[str] = ()) -> dict[str, Any]:
+    """As `showing`, for the `value` of the setting `name`, perhaps among `options`. A change `clears` those others."""
+    return showing(name, value, lambda new: write({**dict.fromkeys(clears), name: new}), options)
 
 
 def one_of(name: str, options: Collection[T], default: T | None = None) -> T:
@@ -80,7 +91,15 @@ def select(
     A change `clears` the settings named there, and `more` goes to Streamlit.
     """
     value = one_of(name, options, default)
-    st.selectbox(label, list(options), **bound(name, value, clears), **more)
+    st.selectbox(label, **bound(name, value, options, clears), **more)
+    return value
+
+
+def pills(label: str, name: str, options: Mapping[str, str], default: str) -> str:
+    """Draw a row of the `options`' texts, whose `label` is hidden, and return `one_of(name, options, default)`."""
+    keywords = bound(name, value := one_of(name, options, default))
+    keywords["default"] = keywords.pop("value")
+    st.pills(label, options, required=True, format_func=options.__getitem__, label_visibility="collapsed", **keywords)
     return value
 
 
@@ -92,7 +111,7 @@ def several(label: str, name: str, options: Collection[str], default: Iterable[s
     words = st.query_params.get_all(name) if name in st.query_params else default
     values = [word for word in dict.fromkeys(words) if word in options or (word and more.get("accept_new_options"))]
     values = values[: more.get("max_selections")]
-    st.multiselect(label, list(dict.fromkeys([*options, *values])), select_all=False, **bound(name, values), **more)
+    st.multiselect(label, select_all=False, **bound(name, values, dict.fromkeys([*options, *values])), **more)
     return values
 
 

@@ -20,7 +20,7 @@ def chosen_comparison() -> Comparison | None:
     """Draw the sidebar, and return its comparison; None if that was cancelled or a question is open."""
     sources = ["Generators", "Saved runs"]
     source = address.one_of("of", sources)
-    st.sidebar.radio("Compare", sources, horizontal=True, **address.bound("of", source))
+    st.sidebar.radio("Compare", horizontal=True, **address.bound("of", source, sources))
     if source == "Generators":
         with st.sidebar:
             settings = _generator_controls()
@@ -59,7 +59,7 @@ def _offered_names() -> list[str]:
 @st.dialog("Add a generator with options", width="large", on_dismiss=forms.close_dialog)
 def _add_generator(names: list[str]) -> None:
     draft = visitor.current().drafts.setdefault("add a generator", {"generator": _offered_names()[0]})
-    name = st.selectbox("Start from", _offered_names(), **forms.drafted(draft, "generator"))
+    name = st.selectbox("Start from", **forms.drafted(draft, "generator", _offered_names()))
     options = forms.drafted_options(draft, name, expanded=True)
     if st.button("Add", type="primary") and options is not None:
         address.write({"generator": list(dict.fromkeys([*names, " ".join([name, *format_settings(options)])]))})

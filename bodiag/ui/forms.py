@@ -29,9 +29,9 @@ def close_dialog() -> None:
     st.session_state.dialog = None
 
 
-def drafted(draft: dict[str, Any], name: str) -> dict[str, Any]:
-    """The keywords for a widget that shows and changes the entry `name` of a dialog's `draft`."""
-    return address.showing(f"draft-{name}", draft[name], partial(draft.__setitem__, name))
+def drafted(draft: dict[str, Any], name: str, options: Collection[str] | None = None) -> dict[str, Any]:
+    """The keywords for a widget that shows and changes the entry `name` of a dialog's `draft`, among any `options`."""
+    return address.showing(f"draft-{name}", draft[name], partial(draft.__setitem__, name), options)
 
 
 def whole_number(
@@ -42,8 +42,10 @@ def whole_number(
     Returns:
         The number; or None, with the reason beside the box, if it is under `least` or `check` refuses it.
     """
-    # A box with bounds of its own would keep the old value in place of one that lies outside them.
-    typed = st.number_input(label, value=None, step=step, **drafted(draft, label.lower()))
+    # A box with bounds or a default of its own would keep the old value in place of one outside them, or of none.
+    keywords = drafted(draft, label.lower())
+    keywords["value"] = None
+    typed = st.number_input(label, step=step, **keywords)
     try:
         check(number := errors.whole_number(label, "" if typed is None else typed, least))
     except InputError as error:
@@ -116,9 +118,7 @@ def option_widgets(
                 cells = st.columns(columns)
             with cells[i % columns]:
                 shown = str(chosen[name]) if name in chosen else typed.get(name, str(usual[name]))
-                _option_widget(
-                    options[name], shown, address.showing(f"{key}-option-{name}", shown, partial(change, name))
-                )
+                _option_widget(options[name], f"{key}-option-{name}", shown, partial(change, name))
                 if name in faults:
                     show.note(faults[name], "bad")
 
@@ -138,14 +138,14 @@ def option_widgets(
     return None if faults else chosen
 
 
-def _option_widget(option: Option, shown: str, binding: dict[str, Any]) -> None:
+def _option_widget(option: Option, key: str, shown: str, save: Callable[[Any], None]) -> None:
     """Choices are a menu, into which a number can be typed where the option also takes one."""
     label, about = f"`{option.name}`", f"{option.help} Takes {option.allowed}."
     if option.choices:
-        menu = list(dict.fromkeys(map(str, (*option.choices, shown))))
-        st.selectbox(label, menu, help=about, accept_new_options=bool(option.number), **binding)
+        menu = address.showing(key, shown, save, dict.fromkeys(map(str, (*option.choices, shown))))
+        st.selectbox(label, help=about, accept_new_options=bool(option.number), **menu)
     else:
-        st.text_input(label, help=about, **binding)
+        st.text_input(label, help=about, **address.showing(key, shown, save))
 
 
 def ask(question: Ambiguous, key: str) -> Any:

@@ -23,11 +23,11 @@ def dialog(start: Callable[[RunSpec], None]) -> None:
     draft = visitor.current().drafts.setdefault("new run", first)
     left, right = st.columns(2)
     with left:
-        name = st.selectbox("Problem", [*PROBLEMS, OWN_TABLE], **forms.drafted(draft, "problem"))
+        name = st.selectbox("Problem", **forms.drafted(draft, "problem", [*PROBLEMS, OWN_TABLE]))
         show.caption(PROBLEMS[name].summary if name in PROBLEMS else "A column per parameter, and one for the loss")
         trials = forms.whole_number("Trials", draft, 1, 50, lambda count: LAUNCH.limits.require(count, problem=name))
     with right:
-        generator = st.selectbox("Generator", list(LAUNCH.generators), **forms.drafted(draft, "generator"))
+        generator = st.selectbox("Generator", **forms.drafted(draft, "generator", LAUNCH.generators))
         show.caption(GENERATORS[generator][1] if generator in GENERATORS else "Your own optimiser")
         seed = forms.whole_number("Seed", draft, 0, 1)
     with st.container():

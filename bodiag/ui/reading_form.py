@@ -7,16 +7,17 @@ from typing import Any
 import streamlit as st
 
 from bodiag.formats import ROLES, Ambiguous
+from bodiag.formats.loading import Preview
 from bodiag.formats.roles import OBJECTIVES, ColumnRole, Role
 from bodiag.ui import show
 from bodiag.ui.forms import DIRECTIONS
-from bodiag.ui.sources import LoadedRun, SavedRun
+from bodiag.ui.sources import SavedRun
 
 MOST_COLUMNS = 48  # that have a control at once; the others can be picked by name
 _FIRST: tuple[Role, ...] = ("objective", "parameter", "metric")
 
 
-def ask(source: SavedRun, loaded: LoadedRun, key: str) -> None:
+def ask(source: SavedRun, loaded: Preview, key: str) -> None:
     """Fill the page with the question or error that `source` gave when it was `loaded`, and the form under it.
 
     `key` tells this run's controls from those of others.
@@ -36,9 +37,9 @@ def ask(source: SavedRun, loaded: LoadedRun, key: str) -> None:
         st.rerun()
 
 
-def draw(source: SavedRun, loaded: LoadedRun, key: str) -> None:
+def draw(source: SavedRun, loaded: Preview, key: str) -> None:
     """Draw the form for `source` as it was `loaded`. Applying it changes the source's settings. `key` is as above."""
-    settings, run = source.settings, loaded.diagnosis.run if loaded.diagnosis else None
+    settings, run = source.settings, loaded.run
     key = f"read-{key}-{settings}-{[column[:2] for column in loaded.columns]}"
     columns = _listed(loaded.columns, key)
     goals = [column.name for column in loaded.columns if column.role == "objective"]
@@ -125,7 +126,7 @@ def _as_code(name: str) -> str:
 
 
 def _answered(
-    settings: dict[str, Any], loaded: LoadedRun, changed: dict[str, Any], picked: dict[str, Role]
+    settings: dict[str, Any], loaded: Preview, changed: dict[str, Any], picked: dict[str, Role]
 ) -> dict[str, Any]:
     """The `settings` once the visitor has `changed` some, and has `picked` these roles or let them stand."""
     if "study" in changed and settings.get("study"):  # answers about one study say nothing about another

@@ -134,9 +134,7 @@ def _sidebar(chosen: str | None) -> None:
     sources = _sources()
     labels = dict(zip(sources, abridged(distinct(each.label for each in sources.values()), 32), strict=True))
     with st.sidebar:
-        st.selectbox(
-            "Run", labels, 0 if chosen else None, labels.__getitem__, **address.showing("run", chosen, _choose)
-        )
+        st.selectbox("Run", format_func=labels.__getitem__, **address.showing("run", chosen, _choose, labels))
         if forms.dialog_button("Start a new run", ":material/play_arrow:"):
             new_run.dialog(lambda spec: _choose(_add(spec)))
         if chosen in visitor.current().added:
@@ -149,13 +147,13 @@ def _open(source: SavedRun, key: str) -> Diagnosis:
         with st.sidebar:
             _follow(source)
     if loaded.diagnosis is None:
-        reading_form.ask(source, loaded, key)
+        reading_form.ask(source, loaded.preview, key)
         show.end_page()
     if key not in SAMPLES and not isinstance(source.data, Run):
         with st.sidebar:
             show.caption(" ".join(loaded.diagnosis.run.reading))
             with st.expander("Read it differently"):
-                reading_form.draw(source, loaded, key)
+                reading_form.draw(source, loaded.preview, key)
     return loaded.diagnosis
 
 

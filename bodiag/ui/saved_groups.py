@@ -33,8 +33,8 @@ def controls() -> dict[str, list[UploadedRun]]:
         st.button("Add a group", icon=":material/add:", on_click=lambda: who.groups.append(UploadedGroup()))
     show.caption("A group named random is the baseline. For a run that is a folder, give a zip.")
     if any(group.files for group in who.groups):
-        direction = address.showing("direction", who.answers.get("direction") or "", _answer_direction)
-        st.radio("Direction", _DIRECTIONS, format_func=_DIRECTIONS.__getitem__, **direction)
+        direction = address.showing("direction", who.answers.get("direction") or "", _answer_direction, _DIRECTIONS)
+        st.radio("Direction", format_func=_DIRECTIONS.__getitem__, **direction)
     if others := {setting: answer for setting, answer in who.answers.items() if setting != "direction"}:
         show.caption(f"Read with {text.config(others)}.")
         st.button("Forget my answers", on_click=who.answers.clear)
@@ -69,8 +69,9 @@ def _group_controls(group: UploadedGroup, i: int, usual: str) -> None:
     show.caption(f"{text.count(len(group.runs), 'run')} in {text.listed(group.files, 4)}")
     if any(run.study for run in group.runs.values()):
         short = dict(zip(group.runs, text.abridged(group.runs, 30), strict=True))
-        kept = address.showing(f"studies-{i}", [name for name in group.runs if name not in group.left_out], leave_out)
-        st.multiselect("Studies that count", group.runs, format_func=short.__getitem__, select_all=False, **kept)
+        kept = [name for name in group.runs if name not in group.left_out]
+        menu = address.showing(f"studies-{i}", kept, leave_out, group.runs)
+        st.multiselect("Studies that count", format_func=short.__getitem__, select_all=False, **menu)
     st.button("Remove its files", key=f"empty-{i}", on_click=empty)
 
 

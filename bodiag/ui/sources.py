@@ -13,7 +13,7 @@ from bodiag.diagnostics import Diagnosis, diagnose
 from bodiag.engine import optimize
 from bodiag.errors import InputError, crashed, unknown, whole_number
 from bodiag.formats import Ambiguous, fingerprint, preview
-from bodiag.formats.roles import ColumnRole
+from bodiag.formats.loading import Preview
 from bodiag.problems import PROBLEMS, Problem
 from bodiag.run import Run
 from bodiag.settings import format_settings, parse_settings
@@ -25,30 +25,26 @@ class LoadedRun(NamedTuple):
     """What reading a file gave.
 
     Attributes:
-        diagnosis: The run, judged; None if there is an `error`.
-        error: The question that is open, or why it cannot be read.
-        choices: For each setting of `bodiag.load`, what else it could be.
-        columns: How each column was read.
-        direction: The objective's direction, if the reading got that far.
+        preview: How it was read, or the question or error that stopped that.
+        diagnosis: The run, judged; None if there is such an error.
     """
 
-    diagnosis: Diagnosis | None
-    error: InputError | None
-    choices: dict[str, list[str]]
-    columns: list[ColumnRole]
-    direction: str | None
+    preview: Preview
+    diagnosis: Diagnosis | None = None
 
 
 def _read(source: Any, settings: tuple[tuple[str, Any], ...]) -> LoadedRun:
     given = dict(settings)
     known = {name: given.pop(name, None) for name in ("optimum", "best_known")}
-    run, error, choices, columns, direction = preview(source, **given | {"roles": dict(given.get("roles", ())) or None})
+    read = preview(source, **given | {"roles": dict(given.get("roles", ())) or None})
+    if (run := read.run) is None:
+        return LoadedRun(read)
     try:
-        if run is not None and known["optimum"] not in (None, run.optimum):  # so that its downloads remember it
+        if known["optimum"] not in (None, run.optimum):  # so that its downloads remember it
             run = replace(run, optimum=known["optimum"], optimum_config=None)
-        return LoadedRun(None if run is None else diagnose(run, **known), error, choices, columns, direction)
-    except InputError as failure:
-        return LoadedRun(None, failure, choices, columns, direction)
+        return LoadedRun(read, diagnose(run, **known))
+    except InputError as error:
+        return LoadedRun(read._replace(run=None, error=error))
 
 
 @lru_cache(12)
@@ -118,8 +114,9 @@ class SavedRun:
             lock, read = _shared_reader(self.data, settings)
             with lock:
                 loaded = read(self.version)
-            # Where the file lies on the server is not for visitors.
-            return loaded._replace(error=loaded.error and _renamed(loaded.error, str(self.data), self.label))
+            if error := loaded.preview.error:  # where the file lies on the server is not for visitors
+                return LoadedRun(loaded.preview._replace(error=_renamed(error, str(self.data), self.label)))
+            return loaded
         if self._latest is None or self._latest[0] != settings:
             self._latest = settings, _read(self.data, settings)
         return self._latest[1]

@@ -54,7 +54,7 @@ def pick_lesson(titles: dict[str, str]) -> str:
     """Draw the menu of `titles`, by name, and return the name picked."""
     name = address.one_of("lesson", titles)
     numbered = {name: f"{number}\\. {title}" for number, (name, title) in enumerate(titles.items(), 1)}
-    st.radio("Lesson", list(titles), format_func=numbered.__getitem__, **address.showing("lesson", name, go_to))
+    st.radio("Lesson", format_func=numbered.__getitem__, **address.showing("lesson", name, go_to, titles))
     # The Next button is at the foot of the page. This script runs again whenever its text changes.
     to_top = "document.querySelector('[data-testid=stMain]').scrollTo(0, 0)"
     st.html(f"<script>{to_top} // {name}</script>", unsafe_allow_javascript=True)

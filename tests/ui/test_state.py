@@ -215,6 +215,19 @@ def test_a_lesson_survives_a_bad_option_and_leaves_it_behind(page, server):
     assert query(page) == {"lesson": ["converging"]}
 
 
+def test_a_widget_whose_code_loads_late_shows_the_value_in_the_link(page, server):
+    held = []
+    page.route("**/Slider*.js", lambda route: held.append(route))
+    page.goto(f"{server}/inside?run=swarm&step=20&particle=2")
+    box(page, "Particle").fill("3")
+    box(page, "Particle").press("Enter")
+    page.wait_for_url("**particle=3*")  # the page has run again, and the slider is not there yet
+    page.wait_for_timeout(500)
+    (slider,) = held
+    slider.continue_()
+    expect(page.get_by_test_id("stSliderThumbValue")).to_have_text("20")
+
+
 def test_panels_stack_in_a_narrow_window(page, server):
     page.set_viewport_size({"width": 400, "height": 800})
     visit(page, f"{server}/warmup")
