@@ -3,6 +3,7 @@
 import argparse
 import warnings
 from collections import defaultdict
+from contextlib import suppress
 from time import process_time
 
 import numpy as np
@@ -17,7 +18,7 @@ from bodiag.space import Array, Config
 
 FAMILIES = ("kernel-ridge", "svr", "boosting", "model-choice")  # no setting of the method was chosen on these
 IDLE = Space(Float("idle_rate", 1e-4, 1, log=True), Int("idle_size", 1, 50), Choice("idle_mode", ["a", "b", "c"]))
-DRAWS = 60
+DRAWS, SAMPLES = 60, 300
 
 
 def _loss(task: Task, config: Config, seed: int) -> float:
@@ -36,6 +37,22 @@ def true_importance(task: Task, rng: np.random.Generator) -> dict[str, float]:
     for name, redrawn in zip(task.space.names, np.eye(len(task.space), dtype=bool), strict=True):
         truth[name] = float(np.mean((rank(losses(np.where(redrawn, second, first))) - rank(base)) ** 2.0))
     return truth
+
+
+def judge_space(task: Task, space: Space, rng: np.random.Generator) -> tuple[bool, float]:
+    """Whether random trials in `space` come near the best of the old space, and the ratio of the regrets of twenty."""
+
+    def losses(space: Space) -> Array:
+        found = []
+        for config in space.sample(rng, SAMPLES):
+            with suppress(ValueError):  # a widened range may hold values that the learner refuses
+                found.append(_loss(task, config, 0))
+        return np.array(found + [max(found)] * (SAMPLES - len(found)))
+
+    old, new = losses(task.space), losses(space)
+    floor, gap = min(old.min(), new.min()), np.median(old) - old.min()
+    before, after = (rng.choice(some, (500, 20)).min(axis=1).mean() - floor + 0.001 * gap for some in (old, new))
+    return new.min() <= old.min() + 0.02 * gap, after / before
 
 
 def _study(space: Space, loss, trials: int, sampler: optuna.samplers.BaseSampler) -> optuna.Study:
@@ -63,6 +80,9 @@ def accuracy(repeats: int) -> None:
             seen[f"{who}: rank correlation with the truth"].append(np.nan_to_num(order))
         seen["idle parameters said to matter"] += [effects[name].matters == "yes" for name in IDLE.names]
         seen["the most important said to matter"].append(effects[max(truth, key=truth.__getitem__)].matters == "yes")
+        kept, regret = judge_space(task, effects.space, rng)
+        seen["next spaces that keep a near-best configuration"].append(kept)
+        seen["regret of 20 random trials there, over that in the old space"].append(regret)
     for what, values in seen.items():
         print(f"{what}: {np.mean(values):.3f}", flush=True)
 

@@ -58,7 +58,7 @@ def effects(run: Any) -> Effects:
 
     shares, when_active = importances(surface)
     answers = judge_matters(surface, when_active)
-    curves, goods, changes = zip(*(_examine(run, surface, j, answers[j]) for j in range(len(space))), strict=True)
+    curves, goods, changes = zip(*(_examine(run, surface, j, answers) for j in range(len(space))), strict=True)
     final = consistent(changes)
     parameters = [
         ParameterEffect(p.name, float(shares[j]), answers[j], *final[j], goods[j], curves[j])
@@ -69,17 +69,17 @@ def effects(run: Any) -> Effects:
 
 
 def _examine(
-    run: Run, surface: Surface, j: int, matters: Matters
+    run: Run, surface: Surface, j: int, answers: list[Matters]
 ) -> tuple[EffectCurve | None, Parameter | None, Change]:
-    """The curve of column `j`, its good part and its change."""
-    p = surface.sample.space.parameters[j]
+    """The curve of column `j`, its good part and its change, given which parameters matter by the `answers`."""
+    p, matters = surface.sample.space.parameters[j], answers[j]
     if not varying(surface)[j]:
         return None, None, Change("keep", "It did not vary, so the run says nothing about it.", p)
     grid, mean, covariance = surface.curve(j)
     band = run.sign * BAND * np.sqrt(np.maximum(covariance.diagonal(), 0))
     lines = (tuple((run.sign * surface.loss(heights)).tolist()) for heights in (mean, mean - band, mean + band))
     curve = EffectCurve(tuple(map(p.from_number, grid.tolist())), *lines)
-    good = good_part(surface, j, grid, mean, covariance)
+    good = good_part(surface, j, grid, mean, covariance, answers.count("yes"))
     return curve, good if matters == "yes" else None, choose_change(surface, j, matters, good, grid, mean)
 
 

@@ -16,7 +16,9 @@ from bodiag.structure.bounds import natural_limit
 Action = Literal["keep", "narrow", "widen", "fix", "drop"]
 
 SLACK = 0.25  # in heights: a value this close to the best one is as good
-DOUBT = 2.0  # standard deviations by which a value must be worse than that
+# A value must be worse than that by so many standard deviations. The more parameters matter, the less of their space
+# the trials have seen, and the likelier a value is good together with others that were never tried.
+DOUBT = ((2, 1.0), (5, 2.5))  # two points of that line: (parameters that matter, standard deviations)
 BEST = 5  # trials whose values always stay in the good range
 FAIR = 3  # trials that a choice must have had, to be left out
 FAIR_PER_CHILD = 10  # more, for each parameter that it switches on: an untuned branch looks worse than it is
@@ -33,12 +35,15 @@ class Change(NamedTuple):
     parameter: Parameter | None
 
 
-def good_part(surface: Surface, j: int, grid: Array, mean: Array, covariance: Array) -> Parameter:
-    """Column `j`'s parameter, less the values at which its curve (see `Surface.curve`) is clearly worse."""
+def good_part(surface: Surface, j: int, grid: Array, mean: Array, covariance: Array, mattering: int) -> Parameter:
+    """Column `j`'s parameter, less the values at which its curve (see `Surface.curve`) is clearly worse.
+
+    `mattering` is the number of parameters that matter.
+    """
     space, best = surface.sample.space, int(mean.argmin())
     p, tried = space.parameters[j], surface.sample.values[:, j]
     doubt = np.sqrt(np.maximum(covariance.diagonal() + covariance[best, best] - 2 * covariance[best], 0))
-    good: Mask = mean - mean[best] - DOUBT * doubt <= SLACK
+    good: Mask = mean - mean[best] - np.interp(mattering, *np.transpose(DOUBT)) * doubt <= SLACK
     leaders = _leaders(surface, j)
     if isinstance(p, Choice):
         fair = FAIR + FAIR_PER_CHILD * np.array([_children(surface, j, n) for n in grid])
