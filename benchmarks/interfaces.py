@@ -6,11 +6,14 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import optuna
+
 import bodiag
 from benchmarks.reading import make_database
 from benchmarks.row import Row
 from benchmarks.timing import time_row, timed
 from bodiag.generators import options_of
+from bodiag.integrations.optuna import StopWhenConverged
 
 #: The words after `bodiag`, and the target in seconds.
 COMMANDS = {
@@ -40,7 +43,24 @@ def measure(tables: Path | None, quick: bool) -> list[Row]:
             command = [sys.executable, "-m", "bodiag", *words.split()]
             call = partial(subprocess.run, command, cwd=scratch, capture_output=True, check=True)
             rows.append(time_row(f"`bodiag {words}`", [timed(call) for _ in range(1 if quick else 3)], target))
-    return rows + [_slowest_option(name) for name in ("smac", "tpe", "pso")]
+    return [*rows, *map(_slowest_option, ("smac", "tpe", "pso")), *map(_stopping_overhead, (100, 1000))]
+
+
+def _stopping_overhead(trials: int) -> Row:
+    """The study is never stopped, and its objective takes no time, which is the worst case."""
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    study, callback, spent = optuna.create_study(sampler=optuna.samplers.TPESampler(seed=0)), StopWhenConverged(), []
+    study.stop = lambda: None
+    total = timed(
+        lambda: study.optimize(
+            lambda trial: sum(abs(trial.suggest_float(f"x{j}", -5, 5) - 1) for j in range(6)),
+            trials,
+            callbacks=[lambda *arguments: spent.append(timed(partial(callback, *arguments)))],
+        )
+    )
+    share = sum(spent) / (total - sum(spent))
+    what = f"`StopWhenConverged`, over {trials:,} trials: its time, as a share of Optuna TPE's own"
+    return Row(what, f"{share:.1%}", "", "", "10%", share < 0.1)
 
 
 def _slowest_option(generator: str) -> Row:
