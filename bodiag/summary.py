@@ -68,9 +68,11 @@ def _luck(diagnosis: Diagnosis) -> Card | None:
         f"Run again, expect about {analysis.show(sign * noise.expected)}, against the {analysis.show(analysis.lowest)} "
         f"recorded. The noise is about {text.number(noise.sd, 2)}, going by {source}."
     )
+    if noise.source == "model":  # it cannot tell noise from a change too abrupt for the trials to trace
+        reason += " A fixed seed and split would repeat the score."
     if noise.rerun:
         tied = f"{text.count(noise.tied, 'other')} {'ties' if noise.tied == 1 else 'tie'}"
-        reason += f" {tied} with it within that; to choose, run trials {text.listed(map(str, noise.rerun))} again."
+        reason += f" {tied} with it within the noise; to choose, run trials {text.listed(map(str, noise.rerun))} again."
     lucky = abs(noise.expected - best.value) > noise.sd / 2
     return question, "Probably" if lucky else "Hardly", reason, "warn" if lucky else "plain"
 
@@ -96,7 +98,8 @@ def best_line(diagnosis: Diagnosis) -> str:
     run, best = diagnosis.run, diagnosis.best
     if best is None:
         return f"none, because no {'feasible ' * bool(run.completed.any())}trial completed"
-    parts = [f"{run.objective} {text.number(best.value)} at trial {best.trial}"]
+    named = f" ({text.value(run.names[best.row])})" if best.row in run.names else ""
+    parts = [f"{run.objective} {text.number(best.value)} at trial {best.trial}{named}"]
     others = {name: values[best.row] for name, values in run.other_values.items()} | dict(run.best_metrics)
     if diagnosis.holdout:
         others[diagnosis.holdout.metric] = diagnosis.holdout.scores[-1]

@@ -1,5 +1,6 @@
 """What to do next: the forecast, the luck of the best, the test score, and stopping a study."""
 
+import dataclasses
 import json
 import time
 
@@ -104,6 +105,12 @@ def test_a_diagnosis_prints_in_full_and_keeps_names_as_text():
 def slow_bowl(trial):
     time.sleep(0.01)
     return bowl({name: trial.suggest_float(name, 0, 1) for name in "xy"})
+
+
+def test_the_best_trial_is_given_by_its_own_name_too():
+    run = bodiag.optimize("sphere", "random", 20)
+    row = diagnose(run).best.row
+    assert f"at trial {row} (exp-56)" in str(diagnose(dataclasses.replace(run, names={row: "exp-56"})))
 
 
 def test_the_callback_stops_a_study_that_has_converged():
