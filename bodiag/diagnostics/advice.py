@@ -25,6 +25,8 @@ def advise(
     """What to do next, given the rest of the diagnosis, and since which trial the best value has not changed."""
     if analysis.flat:
         return Advice("restart", "No configuration has made any difference. Find out why before you spend more trials.")
+    if analysis.only_noise and analysis.encoded.comparable.sum() < thresholds.MIN_TO_STOP_ON_NOISE:
+        return Advice("go on", "First check that the objective uses the configuration. Noise may yet hide its effect.")
     if analysis.only_noise:
         return Advice(
             "stop", "More trials would only find luckier noise. Make the results depend on the parameters first."

@@ -166,7 +166,8 @@ class LossScales:
         several, few = self.run.several_objectives, encoded.comparable[encoded.sample].sum() < thresholds.MIN_FOR_NOISE
         if several or few or self.flat or not encoded.varies.any() or encoded.following > thresholds.SHUNS:
             return False
-        if abs(trend(encoded.loss_ranks[~np.isnan(encoded.loss_ranks)])) > thresholds.EXPLAINS or not self.noise:
+        rise = trend(encoded.loss_ranks[~np.isnan(encoded.loss_ranks)])
+        if abs(rise) > thresholds.EXPLAINS or not self.noise or self.signal - rise > thresholds.EXPLAINS_TOGETHER:
             return False
         behind = self.single_losses[self.fitted_rows] - self.lowest
         return self.signal < thresholds.EXPLAINS and bool(behind.max() / 6 < quantile(behind))  # with no bad region

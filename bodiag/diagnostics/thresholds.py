@@ -47,6 +47,7 @@ PENALTY_JUMP = 10  # losses above a jump this many times the range below it are 
 # Findings.
 MIN_FOR_NOISE = 50  # completed trials
 EXPLAINS = 3.0  # standard scores; with less, the parameters explain nothing
+EXPLAINS_TOGETHER = 4.5  # the same, for the sum of the model's score and that of the results' improvement
 MISLEADING = -0.1  # the rank correlation of the values where pruning begins with the final ones
 WINNERS_BEHIND = 0.56  # of all trials, at that step
 INFEASIBLE = 0.7  # of the trials
@@ -80,4 +81,5 @@ MAX_RERUNS = 10  # of one configuration, by a person
 IMMATERIAL = 0.055  # of the gap: it says stop once the forecast's high is below this and half the noise together
 RESUME = 2.0  # times that: only a forecast this high takes a stop back
 MIN_TO_STOP = 30
+MIN_TO_STOP_ON_NOISE = 100  # results; with fewer, loud noise often hides a real effect
 FRONT_GAIN = 0.01  # of the hypervolume, in the second half of the run

@@ -140,6 +140,7 @@ def test_pure_noise_is_named_and_never_plausible():
     named = [d for d in found if "only-noise" in [finding.code for finding in d.findings]]
     assert len(named) >= 9
     assert {(d.correct.answer, d.advice.action) for d in named} == {("undecided", "stop")}
+    assert {diagnose(d.run.take(slice(60))).advice.action for d in named} == {"go on"}  # too short to give up on
 
 
 def test_a_reused_seed_is_named_for_a_resumed_study_and_for_parallel_workers():
