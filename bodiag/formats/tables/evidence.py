@@ -79,12 +79,6 @@ def starts_evenly(values: Array) -> bool:
     return any(np.abs(place - np.linspace(0.05, 0.95, 10)).max() < 0.55 for place in places)  # Kolmogorov's, at 0.1%
 
 
-def is_swept(values: Array) -> bool:
-    """Whether `values` are even draws over four decades or more, as an SVM's `cost` is and a price is not."""
-    filled = values[np.isfinite(values)]
-    return bool(starts_evenly(filled) and 0 < 1e4 * filled.min() <= filled.max())
-
-
 def sorted_rows(values: Array) -> int:
     """For how many rows from the top `values` only rise or only fall; 0 if they change too seldom to tell."""
     rows = np.flatnonzero(np.isfinite(values))

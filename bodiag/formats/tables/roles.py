@@ -72,6 +72,16 @@ def is_index(column: Column) -> bool:
     return columns.whole_numbers(column) is not None and len(np.unique(column.data)) == len(column.data)
 
 
+def is_swept(column: Column) -> bool:
+    """Whether a `column` that may be named like a result is a setting, as an SVM's `cost` is and a price is not.
+
+    Its values are then even draws over four decades or more.
+    """
+    filled = column.data[np.isfinite(column.data)]
+    wide = len(filled) and 0 < 1e4 * filled.min() <= filled.max()
+    return bool(wide and not names.is_plain_measure(column.name) and evidence.starts_evenly(filled))
+
+
 def likeliest_objective(table: Table, roles: Roles) -> tuple[str | None, bool]:
     """The best guess at the objective of a table that only its names describe, and whether it needs no question.
 
@@ -185,8 +195,7 @@ def _objectives(table: Table, dialect: Dialect, free: list[str], marked: bool) -
         return declared
     named = [name for name in unused if names.is_measure(name)]
     results = [name for name in named if names.is_plain_measure(name) or not evidence.looks_set(table[name])]
-    if any(map(names.is_plain_measure, results)):
-        results = [name for name in results if names.is_plain_measure(name) or not evidence.is_swept(table[name].data)]
+    results = [name for name in results if not is_swept(table[name])] or results
     between = unused[unused.index(results[0]) : unused.index(results[-1])] if results else []
     together = all(map(names.is_result, between))  # otherwise `value` may be a setting
     return (

@@ -10,6 +10,7 @@ from bodiag.formats import names
 from bodiag.formats.roles import Role, Roles, having
 from bodiag.formats.tables import columns, evidence
 from bodiag.formats.tables.dialects import Dialect, matching
+from bodiag.formats.tables.roles import is_swept
 from bodiag.formats.tables.table import Table
 from bodiag.space import Array
 from bodiag.structure.grids import is_grid
@@ -137,13 +138,12 @@ class _Scale:
         """A name that speaks against a parameter is believed where the column's values or place bear it out."""
         table = self.table
         named = [n for n in self.open if table.is_numeric(n) and (names.is_result(n) or self.roles[n] == "objective")]
+        named = [name for name in named if not is_swept(table[name])]
         parameters = [name for name in self._parameters() if name not in named]
         for name in named:
             plain, apart = names.is_plain_measure(name), self._between(name, parameters)
             trailing = all(self.place[other] < self.place[name] for other in parameters)
             beyond = trailing and self.place[name] > self.place[self.objective]
-            if not trailing and not plain and evidence.is_swept(table[name].data):
-                continue  # stays open, for `by_dependence` to see whether the other parameters explain it
             if evidence.looks_set(table[name]) and not plain and self._tracking(name) < _TRACKS:
                 if beyond or not (names.is_measure(name) or apart):
                     self._take(name, "metric" if beyond else "parameter", "is named like a result, but has few values")
