@@ -86,6 +86,76 @@ def test_a_budget_is_one_if_configurations_return_at_a_higher():
     assert (tuned.parameters, tuned.budgets) == (["rate", "budget", "solver"], None)
 
 
+GRID = pd.DataFrame([{"a": a, "b": b} for a in (0.1, 0.3, 0.5, 0.7) for b in (8, 16, 32, 64, 128)])
+
+
+def guessed(frame):
+    """The parameters that are suggested, and the run once the suggestion is taken."""
+    with pytest.raises(Ambiguous) as asked:
+        read(frame)
+    return asked.value.suggested, read(frame, parameters=asked.value.suggested)
+
+
+@pytest.mark.parametrize("settings", [GRID, GRID.loc[np.repeat([0, 6, 13, 17], 10)]], ids=["grid", "repeats"])
+def test_a_column_that_varies_beside_listed_settings_is_asked_about(settings):
+    rng = np.random.default_rng(0)
+    assert guessed(settings.assign(dv=rng.random(len(settings)), loss=rng.random(len(settings))))[0] == ["a", "b"]
+
+
+def test_a_column_that_only_failed_trials_lack_is_asked_about():
+    frame = CLEAN.assign(Dauer=np.random.default_rng(0).random(60))[["trial", "Dauer", *PARAMETERS, "loss"]]
+    frame.loc[[4, 20, 33], ["Dauer", "loss"]] = np.nan
+    assert guessed(frame)[0] == PARAMETERS
+
+
+@pytest.mark.parametrize("outer", [True, False])
+def test_a_grid_that_is_run_many_times_becomes_means(outer):
+    passes = pd.DataFrame({"vez": range(1, 31)})
+    frame = passes.merge(GRID, "cross") if outer else GRID.merge(passes, "cross")
+    noisy = frame.assign(loss=frame.a + np.random.default_rng(0).random(600))
+    suggested, run = guessed(noisy)
+    assert (suggested, run.values.tolist()) == (
+        ["a", "b"],
+        pytest.approx(noisy.groupby(["a", "b"]).loss.mean().tolist()),
+    )
+    assert len(read(noisy.assign(loss=noisy.loss + (noisy.vez / 10 - 2) ** 2))) == 600  # as a tree's depth would
+
+
+def test_a_grid_with_a_row_per_step_from_zero_becomes_curves():
+    frame = GRID.merge(pd.DataFrame({"Runde": range(20)}), "cross")
+    suggested, run = guessed(frame.assign(loss=frame.a + 1 / (1 + frame.Runde)))
+    assert (suggested, len(run), run.curve(0)[19]) == (["a", "b"], 20, pytest.approx(0.15))
+
+
+def test_one_training_curve_is_not_a_search_in_silence():
+    with pytest.raises(Ambiguous, match="steps of one training"):
+        read(pd.DataFrame({"step": range(500, 10_000, 500), "loss": 1 / np.arange(1, 20)}))
+
+
+def test_the_last_setting_after_a_leading_objective_is_not_lost_to_its_name():
+    frame = CLEAN.assign(cost=np.random.default_rng(0).random(60))[["loss", *PARAMETERS, "cost"]]
+    assert answered(csv(frame), parameters=[*PARAMETERS, "cost"])[1]["parameters"].suggested[-1] == "cost"
+
+
+def test_a_trial_after_the_numbering_stopped_is_no_summary():
+    changes = [{}, *({name: value} for name in "abc" for value in (1, 2, 8, 9)), {"solver": "sgd"}]
+    frame = pd.DataFrame([{"a": 4, "b": 4, "c": 4, "solver": "adam", "act": "relu"} | change for change in changes])
+    frame.insert(0, "Modell", [*range(13), None])
+    suggested, run = guessed(frame.assign(loss=[*(np.array([3, 9, 1, 12, 5, 2, 11, 4, 13, 6, 10, 8, 7]) / 100), 0.07]))
+    assert (suggested, len(run)) == (["a", "b", "c", "solver", "act"], 14)
+
+
+def test_a_row_per_parameter_is_refused():
+    frame = CLEAN[:4].melt(["trial", "loss"], ["rate", "depth"], "Feld", "Wert").sort_values("trial")
+    with pytest.raises(InputError, match="a row for each Feld of a trial"):
+        read(frame[["trial", "Feld", "Wert", "loss"]])
+
+
+def test_a_printed_table_has_no_header_over_its_index():
+    run = load_upload({"log.txt": CLEAN.drop(columns="trial").sort_values("loss").to_string().encode()})
+    assert (run.parameters, run.values.tolist()) == (PARAMETERS, CLEAN.loss.tolist())
+
+
 def test_rows_of_statistics_that_pandas_appended_are_no_trials():
     numbers = CLEAN[["rate", "depth", "loss"]]
     frame = pd.concat([numbers, numbers.agg(["mean", "std"])], ignore_index=True)

@@ -37,7 +37,7 @@ def read(document: dict[str, Any]) -> Described:
         raise InputError("It holds no objective or no trials yet.")
     results = _results(experiment["data_by_trial"])
     metrics = numbers_in(results[trial["index"], arm["name"]] for trial, _, arm in rows)
-    blank, directions = np.full(len(rows), np.nan), dict(_objectives(goal["objective"]))
+    blank, directions = np.full(len(rows), np.nan), dict(_objectives(goal["objective"], metrics))
     constraints = dict(_constraints(goal["outcome_constraints"], metrics))
     methods = [batch.get("generator_key") or batch.get("model_key") or "Manual" for _, batch, _ in rows]
     numbers = [trial["index"] for trial, _, _ in rows]
@@ -56,8 +56,11 @@ def read(document: dict[str, Any]) -> Described:
         starts=[_time(trial["time_run_started"]) for trial, _, _ in rows],
         ends=[_time(trial["time_completed"]) for trial, _, _ in rows],
     )
-    relative = any(constraint.get("relative") for constraint in goal["outcome_constraints"])
-    return Described("Ax's snapshot", run, ["Constraints relative to the status quo are not applied."] * relative)
+    skipped = any(
+        constraint.get("relative") or "metric" not in constraint for constraint in goal["outcome_constraints"]
+    )
+    note = "Constraints on a sum of metrics, or relative to the status quo, are not applied."
+    return Described("Ax's snapshot", run, [note] * skipped)
 
 
 def _results(data: Mapping[str, Any]) -> defaultdict[tuple[int, str], dict[str, Any]]:
@@ -72,14 +75,14 @@ def _results(data: Mapping[str, Any]) -> defaultdict[tuple[int, str], dict[str, 
     return results
 
 
-def _objectives(objective: Mapping[str, Any]) -> Iterator[tuple[str, Direction]]:
+def _objectives(objective: Mapping[str, Any], metrics: Mapping[str, Array]) -> Iterator[tuple[str, Direction]]:
     """Newer releases write an expression such as "-loss, accuracy"."""
-    terms = [re.fullmatch(r"\s*(-?)\s*([^\s*+]+)\s*", term) for term in objective.get("expression", "").split(",")]
+    terms = [re.fullmatch(r"\s*(-?)\s*([^*+]+?)\s*", term) for term in objective.get("expression", "").split(",")]
     if "objectives" in objective:
-        yield from (pair for part in objective["objectives"] for pair in _objectives(part))
+        yield from (pair for part in objective["objectives"] for pair in _objectives(part, metrics))
     elif "metric" in objective:
         yield objective["metric"]["name"], "minimize" if objective["minimize"] else "maximize"
-    elif all(terms):
+    elif all(term and (term[2] in metrics or " - " not in term[2]) for term in terms):
         yield from ((term[2], "minimize" if term[1] else "maximize") for term in terms if term)
     else:
         raise InputError("Its objective is a sum of metrics. Open Ax's table of trials, with a column for that sum.")

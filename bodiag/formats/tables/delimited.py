@@ -103,6 +103,8 @@ def _read_head(data: bytes, separators: str) -> _Head:
     if first + 1 < len(rows) and _is_second_level(header, rows[first + 1]):
         last += 1
         names = ["_".join(filter(None, pair)) for pair in zip_longest(header, rows[last])]
+    if separator == " " and _has_row_names(text, header, rows[1:]):
+        names, header = ["", *names], ["", *header]
     marks = decimal_marks([cell for row in rows[last + 1 :] for cell in row])
     comma = marks[","] > marks["."] or (separator == ";" and (marks[","] or not marks["."]))
     return _Head(separator, "," if comma else ".", unique_names(names), header, first, lines[last], rows[last + 1 :])
@@ -129,6 +131,12 @@ def _is_second_level(header: list[str], row: list[str]) -> bool:
     repeated = [cell for name, cell in zip(header, row, strict=False) if name and counts[name] > 1]
     single = [cell for name, cell in zip(header, row, strict=False) if name and counts[name] == 1]
     return all(repeated) and not all(map(is_numeral, repeated)) and 2 * single.count("") >= len(single) > 0
+
+
+def _has_row_names(text: str, header: list[str], rows: list[list[str]]) -> bool:
+    """Whether each row starts with a number that has no header, as R and pandas print a table and R writes one."""
+    numbered = all(len(row) == len(header) + 1 and row[0].isdecimal() for row in rows)
+    return numbered and bool(re.match(r' |".*\n"\d', text))
 
 
 def _whole_lines(data: bytes, start: int, head: _Head) -> int:

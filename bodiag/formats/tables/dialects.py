@@ -71,7 +71,7 @@ class Dialect:
     state_codes: tuple[str, ...] = ()  # what the states 0, 1, 2... mean
     tracker: bool = False  # it lists whatever was run, by hand or not, and newest first
     mixed: bool = False  # without prefixes, parameters cannot be told from results
-    any_metrics: bool = False  # if the objective's name does not show it as a result, others may hide too
+    results_first: bool = False  # and then the parameters, with nothing to mark where they start
     only_parameters: bool = False  # every column with no other use is a parameter, whatever its name
     indexes: bool = False  # a parameter of whole numbers holds positions in a list of choices
     note: str = ""
@@ -206,7 +206,7 @@ DIALECTS = (
         marks=("trial_index", "arm_name|generation_(method|node)"),
         name="arm_name",
         phase="generation_method|generator_model|generation_node",
-        any_metrics=True,
+        results_first=True,
         seed="",
         ignore=_BOOKKEEPING + "|arm_name|reason|generation_.*|trial_properties_.*|.*_sem",
     ),
@@ -279,12 +279,14 @@ DIALECTS = (
         objectives="fitness",
         direction="maximize",
         metrics=r"datasets\.(.+)",
-        ignore="unnamed:.*|save_dirs.*|failed_datasets",
+        error="failed_datasets",
+        ignore="unnamed:.*|save_dirs.*",
+        only_parameters=True,
     ),
     Dialect(
         title="tidymodels' tuning results",
         tool="tidymodels",
-        marks=(r"\.config", r"\.estimator|\.metric"),
+        marks=(r"\.config",),
         objectives="",
         name=r"\.config",
         fold=r"id\d?",

@@ -119,6 +119,20 @@ def counts_rounds(values: Array) -> bool:
     return bool(len(sizes) > 2 and np.median(sizes) > 1 and np.mean(abs(sizes / np.median(sizes) - 1) <= 0.5) > 0.6)
 
 
+def counts_some(values: Array) -> bool:
+    """Whether `values` number the rows, but not all of them."""
+    rows = np.flatnonzero(~np.isnan(values))
+    return FEWEST <= len(rows) < len(values) and bool((np.diff(values[rows]) == 1).all())
+
+
+def in_blocks(columns: Sequence[Array]) -> bool:
+    """Whether several of these `columns` change only every so many rows: four or more settings, each run repeatedly."""
+    changes = np.diff(np.nan_to_num(np.column_stack(columns)), axis=0) != 0
+    slow = changes[:, changes.any(axis=0) & (changes.mean(axis=0) < 1 / 3)]
+    sizes = np.diff(np.flatnonzero(slow.any(axis=1)), prepend=-1, append=len(slow))
+    return bool(slow.shape[1] > 1 and len(sizes) >= 4 and 2 < sizes.min() == sizes.max())
+
+
 def takes_turns(values: Array) -> bool:
     """Whether `values` count round and round, as the number of a worker does: 0, 1, 2, 0, 1, 2..."""
     count = levels(values[:100])

@@ -53,6 +53,8 @@ def sequence_of(table: Table, dialect: Dialect, roles: Roles) -> Sequence:
         if times is not None and 2 * len(np.unique(times)) > min(table.rows, 20):
             for seconds in having(roles, "seconds") if matching(dialect.end, [name]) and dialect.tool else ():
                 times = times - np.nan_to_num(columns.numbers(table[seconds], strict=False))
+                if (times > np.maximum.accumulate(times) - 1).all():  # Ray stamps whole seconds; its rows say more
+                    times = np.maximum.accumulate(times)
             return Sequence(_by(times), numbers, f"Trials are in the order in which they ran, going by {name}.")
     if counter := _counter(table, dialect, roles):
         listed = _by(table[counter].data)

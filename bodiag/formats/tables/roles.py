@@ -78,7 +78,7 @@ def is_swept(column: Column) -> bool:
     Its values are then even draws over four decades or more.
     """
     filled = column.data[np.isfinite(column.data)]
-    wide = len(filled) and 0 < 1e4 * filled.min() <= filled.max()
+    wide = len(filled) and 0 < filled.min() <= filled.max() / 1e4
     return bool(wide and not names.is_plain_measure(column.name) and evidence.starts_evenly(filled))
 
 
@@ -100,8 +100,8 @@ def likeliest_objective(table: Table, roles: Roles) -> tuple[str | None, bool]:
         return evidence.likeness(some[name], others) if some[name].labels is None else 0.0
 
     if not named:
-        ends = [*varied[-1:], *varied[:1]]
-        return next(filter(names.is_neutral, varied), None) or max(ends, key=predicted, default=None), False
+        odds = {name: predicted(name) + bonus for end, bonus in ((varied[:1], 0), (varied[-1:], 0.3)) for name in end}
+        return next(filter(names.is_neutral, varied), None) or max(odds, key=odds.__getitem__, default=None), False
     best = min(named, key=lambda name: (not names.is_plain_measure(name), names.remoteness(name)))
     if len(named) > 1:
         return best, False

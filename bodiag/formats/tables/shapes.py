@@ -8,11 +8,20 @@ from typing import Any
 import numpy as np
 
 from bodiag.columns import Column
+from bodiag.errors import InputError
 from bodiag.formats import limits, names
 from bodiag.formats.roles import Role, Roles, having
 from bodiag.formats.tables import columns
 from bodiag.formats.tables.dialects import Dialect, matching
-from bodiag.formats.tables.evidence import groups_of, is_fixed_in, levels, places_in, seldom_repeat, takes_turns
+from bodiag.formats.tables.evidence import (
+    counts_rounds,
+    groups_of,
+    is_fixed_in,
+    levels,
+    places_in,
+    seldom_repeat,
+    takes_turns,
+)
 from bodiag.formats.tables.table import Table
 from bodiag.formats.tables.weighing import Guess
 from bodiag.space import Array
@@ -139,11 +148,13 @@ class Repeats:
         groups: Each row's trial, numbered from 0.
         column: What tells a trial's rows apart, if anything does.
         guess: The role of that column: step, fold, measure, seed or budget.
+        unmarked: Whether only their equal parameters tie the rows together.
     """
 
     groups: Rows
     column: str | None
     guess: Guess
+    unmarked: bool = False
 
 
 def find_repeats(table: Table, dialect: Dialect, roles: Roles, given: Roles, objective: str) -> Repeats | None:
@@ -153,6 +164,10 @@ def find_repeats(table: Table, dialect: Dialect, roles: Roles, given: Roles, obj
     free, hinted = _keys(table, dialect, roles, given)
     if having(given, "seed", "budget") and not chosen:
         return None
+    if len(settings) == 2 and not having(given, "parameter") and table[settings[0]].labels:
+        for numbers in (table[name].data for name in having(roles, "number")):
+            if levels(numbers) <= table.rows / 2 and is_fixed_in(groups_of([numbers]), results):
+                raise InputError(f"It has a row for each {settings[0]} of a trial. Give each parameter a column.")
     if repeats := _by_id(table, dialect, roles, given, results):
         return repeats
     if not chosen and any(levels(table[n].data[:2000]) > 0.9 * min(table.rows, 2000) for n in settings[:5]):
@@ -184,6 +199,13 @@ def find_repeats(table: Table, dialect: Dialect, roles: Roles, given: Roles, obj
             return Repeats(groups, name, Guess(role, "tells apart the rows of each configuration"))
         if name in cycling and counts and role == "fold" and len(rest) > 1 and _barely_matters(column, groups, results):
             return Repeats(groups, name, Guess(role, "counts through each configuration, and barely matters"))
+        if role == "step" and name in cycling and column.data[0] == 0 and levels(column.data) >= 15:
+            return Repeats(groups, name, Guess(role, "counts from 0 through each configuration"))
+    for name in (name for name in free[:50] if table[name].integer and counts_rounds(table[name].data)):
+        rest, rounds = [table[other].data for other in settings if other != name], table[name].data
+        whole = len(rest) > 1 and ((groups := groups_of(rest)).max() + 1) * levels(rounds) == table.rows
+        if whole and _tells_apart(groups, rounds) and _is_rough(results, rounds):
+            return Repeats(groups, name, Guess("fold", "counts passes through the same configurations"))
     return _unmarked(table, settings, free, results) if settings and not dialect.tool else None
 
 
@@ -229,8 +251,18 @@ def _role_of(column: Column, dialect: Dialect, groups: Rows, results: Array) -> 
     return "step" if _trends(results, groups, column.data) else "fold"
 
 
+def _is_rough(results: Array, counts: Array) -> bool:
+    """Whether the mean result jumps about over ten or more `counts`, as over repeats and unlike over a setting."""
+    known = np.isfinite(results)
+    which = np.unique(counts[known], return_inverse=True)[1]
+    means = np.bincount(which, results[known]) / np.bincount(which)
+    return len(means) >= 10 and bool(np.mean(np.diff(means) ** 2) > 1.1 * means.var())  # 2 for noise, near 0 if smooth
+
+
 def _barely_matters(column: Column, groups: Rows, results: Array) -> bool:
-    """Whether `column` is the innermost loop, of a length that folds have, and explains little beside the `groups`."""
+    """Whether `column` has no smooth effect, or is an innermost loop of folds' length that explains little."""
+    if _is_rough(results, column.data):
+        return True
     count = levels(column.data)
     if count not in (3, 4, 5, 10) or not takes_turns(column.data) or not np.isfinite(results).all():
         return False
@@ -244,7 +276,7 @@ def _trends(results: Array, groups: Rows, steps: Array) -> bool:
     """Whether results move one way within nearly every trial, as over epochs and unlike over folds."""
     order = np.lexsort((steps, groups))
     moves = np.sign(np.diff(results[order]))[np.diff(groups[order]) == 0]
-    return bool(abs(np.nansum(moves)) > 0.55 * len(moves)) or levels(steps) > 20
+    return bool(abs(np.nansum(moves)) > 0.55 * len(moves)) or (levels(steps) > 20 and not _is_rough(results, steps))
 
 
 def _unmarked(table: Table, settings: list[str], free: list[str], results: Array) -> Repeats | None:
@@ -254,7 +286,7 @@ def _unmarked(table: Table, settings: list[str], free: list[str], results: Array
         usual = int(np.median(sizes))
         even = 1 < usual <= _MOST_FOLDS and np.mean(sizes % usual == 0) >= 0.9 and np.mean(sizes == usual) > 0.75
         if even and len(sizes) >= 4 and not is_fixed_in(groups, results):
-            return Repeats(groups, None, Guess("fold"))
+            return Repeats(groups, None, Guess("fold"), unmarked=True)
     for name in (name for name in settings[:50] if name in free and table[name].labels is None and len(settings) > 1):
         values, counts = np.unique(table[name].data, return_counts=True)
         if 1 < len(values) <= 8 and values[0] > 0 and (values[1:] >= 1.9 * values[:-1]).all():

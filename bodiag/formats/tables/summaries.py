@@ -62,6 +62,10 @@ class _Rows:
         self.has_ids = any(len(column.labels or ()) > len(column.data) / 2 for column in texts)  # each label is new
         self.gaps = {name: gaps for name in table.names if 0 < (gaps := ~table.filled(name)).sum() <= _ELSEWHERE}
 
+    def _is_choice(self, name: str, row: int) -> bool:
+        """Whether a cell holds a word that other rows have too."""
+        return isinstance(cell := self.table.cell(name, row), str) and self.table.count(name, cell) > 2
+
     def sums_up(self, row: int, others: Mask) -> bool:
         """Whether the numbers in `row` are statistics of the `others`. The more it looks like a trial, the surer."""
         table, first, labelled = self.table, self.table.names[:2], bool(self.labelled[row])
@@ -78,6 +82,7 @@ class _Rows:
             anywhere = ([(pairs[0][0], numbers)] for numbers in self.numbers)
             return any(_chance(statistic, pair, others) <= 1 for pair in anywhere for statistic in _COMMON + _RARER)
         unnumbered = first[0] in blank and evidence.levels(table[first[0]].data[others]) > 0.9 * others.sum()
+        unnumbered &= not any(self._is_choice(name, row) for name in table.names[1:20])
         odd = (new and worded) or (len(blank) > 1 and (new or first[0] in blank)) or (unnumbered and len(pairs) > 1)
         if (
             not (labelled or odd)

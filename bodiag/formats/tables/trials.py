@@ -36,7 +36,7 @@ def read(table: Table, **known: Any) -> Found:
     if not (dialect_of(table.names) is SKLEARN and matching(SKLEARN.parameters, table.names)):
         literals.expand(table)
     dialect = dialect_of(table.names)
-    return TableSource(tools.only_trials(table, dialect), dialect, **known)
+    return TableSource(tools.only_trials(table, dialect), tools.marking(table, dialect), **known)
 
 
 class _Layout(NamedTuple):
@@ -189,7 +189,7 @@ class TableSource:
         others = having(
             roles, "metric", "ignored", "counter", "seed", "budget", "seconds", "generation", "step", "fold"
         )
-        unsure = not self._marked and (dialect.mixed or (dialect.any_metrics and not names.is_measure(objective)))
+        unsure = not self._marked and (dialect.mixed or (dialect.results_first and not names.is_measure(objective)))
         return Candidates(
             [short.get(name, name) for name in having(roles, "parameter")],
             [short.get(name, name) for name in others if not matching(dialect.index, [name])],
@@ -257,15 +257,15 @@ class TableSource:
         if repeats and repeats.guess.role == "measure" and (wide := repeats.column):
             raise InputError(f"It has a row for each {wide} of a trial. Give {wide} the role measure, fold or study.")
         if repeats and repeats.guess.role in ("step", "fold"):
-            varying = [
-                name
-                for name in having(roles, "parameter")
-                if not evidence.is_fixed_in(repeats.groups, table[name].data)
-            ]
+            texts = [name for name in having(self._roles, "ignored") if table.sample(name).labels]
+            undecided = [*having(self._roles, "parameter"), *texts]
+            varying = [name for name in undecided if not evidence.is_fixed_in(repeats.groups, table[name].data)]
             given = {name: "metric" if table.is_numeric(name) else "ignored" for name in varying}
             given |= self.given | ({repeats.column: repeats.guess.role} if repeats.column else {})
             table, folded = shapes.folded(table, repeats, objective)
+            earlier = {name: doubts.get(name, "") for name in varying if repeats.unmarked}
             roles, doubts = self._weighed(table, assign(table, dialect, given), given, objective)
+            doubts |= earlier
         if repeats and repeats.column and repeats.column not in self.given:
             roles[repeats.column], doubts[repeats.column] = repeats.guess
         self._shown, self._doubts = roles, {name: doubt for name, doubt in doubts.items() if doubt}

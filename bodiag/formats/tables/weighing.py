@@ -1,6 +1,7 @@
 """Parameter or not? Where a table does not mark its parameters, each column's values, place and name are weighed."""
 
 import re
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -49,6 +50,7 @@ def weigh(table: Table, dialect: Dialect, roles: Roles, given: Roles, objective:
         A guess for each column whose role should change, or is in doubt.
     """
     scale = _Scale(table, dialect, roles, given, objective, order)
+    scale.by_gaps()
     scale.by_course()
     scale.by_name()
     scale.by_budget()
@@ -81,7 +83,8 @@ class _Scale:
 
     def _parameters(self) -> list[str]:
         """Those that vary."""
-        likely = [*self.open, *having(self.given, "parameter")]
+        guessed = (name for name, guess in self.guesses.items() if guess.role == "parameter")
+        likely = [*self.open, *guessed, *having(self.given, "parameter")]
         return sorted((n for n in likely if evidence.levels(self._some(n).data) > 1), key=self.place.__getitem__)
 
     def _tracking(self, name: str, first: int | None = None) -> float:
@@ -97,10 +100,25 @@ class _Scale:
         low, high = sorted((self.place[name], self.place[self.objective]))
         return sum(low < self.place[other] < high for other in parameters)
 
+    def by_gaps(self) -> None:
+        """A trial that failed has its settings, but no results. Some tools also write all results first."""
+        failed, first = np.isnan(self.results), self.dialect.results_first
+        alike = (np.array_equal(self.table.filled(name), ~failed) for name in self.open)
+        gapped = list(compress(self.open, alike)) if failed.sum() >= (1 if first else 3) else []
+        has_settings = any(self.table.filled(name)[failed].all() for name in self.open)
+        for name in list(self.open):
+            if first and self.place[name] < self.place[self.objective] and has_settings:
+                self._take(name, "metric")
+            elif name in gapped and has_settings and not names.is_result(name):
+                self._take(name, "metric", "" if first else "is empty just where the objective is")
+
     def by_course(self) -> None:
         """Clocks, counters, records, seeds and notes."""
         results = self.results[self.order]
-        for name in list(self.open) if len(self.open) + len(having(self.given, "parameter")) > 1 else ():
+        alone = len(self.open) + len(having(self.given, "parameter")) == 1
+        for name in matching(self.dialect.step, self.open) if alone else ():
+            self._take(name, "parameter", "may count the steps of one training, which is no search")
+        for name in () if alone else list(self.open):
             column, some = self.table[name], self._some(name)
             values, seen = column.data[self.order], evidence.levels(some.data)
             if evidence.keeps_record(values[:2000], results[:2000]):
@@ -111,6 +129,8 @@ class _Scale:
             elif column.labels is not None:
                 if some.labels is not None and (doubt := _no_choice(column, self.results)):
                     self._take(name, "ignored", doubt)
+            elif evidence.counts_some(values) and not self.place[name]:
+                self._take(name, "ignored", "numbers some of the rows")
             elif sense := evidence.runs_on(values):
                 doubt = f"{'rises' if sense > 0 else 'falls'} with the row"
                 self._take(name, "metric", "" if names.has_unit(name) or names.is_result(name) else doubt)
@@ -140,10 +160,12 @@ class _Scale:
         named = [n for n in self.open if table.is_numeric(n) and (names.is_result(n) or self.roles[n] == "objective")]
         named = [name for name in named if not is_swept(table[name])]
         parameters = [name for name in self._parameters() if name not in named]
+        leading = any(self.place[name] < self.place[self.objective] for name in parameters)
         for name in named:
             plain, apart = names.is_plain_measure(name), self._between(name, parameters)
             trailing = all(self.place[other] < self.place[name] for other in parameters)
-            beyond = trailing and self.place[name] > self.place[self.objective]
+            # After an objective that stands first, the last column may as well be the last setting.
+            beyond = trailing and self.place[name] > self.place[self.objective] and (plain or leading or not apart)
             if evidence.looks_set(table[name]) and not plain and self._tracking(name) < _TRACKS:
                 if beyond or not (names.is_measure(name) or apart):
                     self._take(name, "metric" if beyond else "parameter", "is named like a result, but has few values")
@@ -156,10 +178,10 @@ class _Scale:
         for name in having(self.roles, "seconds", "ignored") if not self.dialect.tool else ():
             if name not in self.given and table.is_numeric(name) and parameters:
                 inside = self.place[parameters[0]] < self.place[name] < self.place[parameters[-1]]
-                leading = self.place[name] < self.place[self.objective] and (
+                ahead = self.place[name] < self.place[self.objective] and (
                     evidence.looks_set(table[name]) or (self._between(name, parameters) and not table[name].integer)
                 )
-                if (inside or leading) and not evidence.runs_on(table[name].data[self.order]):
+                if (inside or ahead) and not evidence.runs_on(table[name].data[self.order]):
                     role = "parameter" if evidence.looks_set(table[name]) else self.roles[name]
                     self._take(name, role, "is named like bookkeeping, but stands among the parameters")
 
@@ -184,7 +206,8 @@ class _Scale:
         for name in after if before else ():
             column = self._some(name)
             varies = evidence.levels(column.data) > 1
-            setting = varies and (column.labels is not None or evidence.looks_set(column))
+            choice = column.labels is not None and evidence.levels(column.data) <= max(len(self.rows) / 4, 8)
+            setting = varies and (choice or evidence.looks_set(column))
             if self._tracking(name) > _COPIES:
                 self._take(name, "metric")
             else:
@@ -197,10 +220,13 @@ class _Scale:
         numeric = [name for name in parameters if name in self.open and self._some(name).labels is None]
         # Of two columns that predict each other, the result has more values, or stands later.
         numeric.sort(key=lambda name: (evidence.levels(self._some(name).data), self.place[name]), reverse=True)
+        tops = [self.table[name].data[:2000] for name in parameters[:_MOST_COMPARED]]
+        repeated = self.table.rows >= 16 and len(tops) > 2 and evidence.in_blocks(tops) and not is_grid(tops)
         for name in numeric[:_MOST_COMPARED]:
             if not (others := [other for other in parameters if other != name]):
                 break
-            if doubt := self._dependence(name, others):
+            scatters = repeated and not evidence.looks_typed([self._some(name)])
+            if doubt := "varies while the other columns repeat" if scatters else self._dependence(name, others):
                 self._take(name, "metric", doubt)
                 parameters.remove(name)
 
@@ -212,7 +238,7 @@ class _Scale:
         column, beside = self._some(name), not self._between(name, others)
         if names.has_unit(name) and not evidence.looks_set(column):
             return "is named like a measurement"
-        if evidence.levels(column.data) <= max(len(self.rows) / 5, 5) or self._is_drawn(name):
+        if evidence.levels(column.data) <= max(len(self.rows) / 5, 5):
             return ""
         if (
             len(others) > _MOST_COMPARED
@@ -220,6 +246,11 @@ class _Scale:
         ):
             return ""
         some, early = [self._some(other) for other in others], np.arange(min(len(self.rows), _EARLY))
+        listed = [self.table[c.name].data for c in some if evidence.levels(c.data) <= len(self.rows) / 3]
+        if evidence.levels(column.data) > len(self.rows) / 2 >= 8 and is_grid(listed):
+            return "varies, although the other columns form a grid"
+        if self._is_drawn(name):
+            return ""
         # A parameter that decides the objective goes with it too, but the other parameters do not predict it.
         if (tracking := min(self._tracking(name), self._tracking(name, _EARLY) + 0.05)) > (
             0.7 if beside and len(self.rows) >= 50 else 0.93
@@ -230,10 +261,6 @@ class _Scale:
             )
             if tracking > _COPIES or (alike[0] > 0.5 and alike[1] > 0.35):
                 return "goes with the objective"
-        listed = [c.name for c in some if evidence.levels(c.data) <= len(self.rows) / 3]
-        many = evidence.levels(column.data) > len(self.rows) / 2
-        if many and self.table.rows >= 16 and is_grid([self.table[other].data for other in listed]):
-            return "varies, although the other columns form a grid"
         for rows, least in (
             (np.arange(len(self.rows)), _FOLLOWS if len(self.rows) > 5 * len(some) else 0.93),
             (early, 0.7),
