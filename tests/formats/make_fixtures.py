@@ -1,16 +1,19 @@
 """Write the fixtures with the real tools: `python tests/formats/make_fixtures.py MAKER...`.
 
 Run each maker where its tool is installed; a file's name carries the tool's version. The right values come from the
-tool's own API and go into expected.json. Weights & Biases needs its service and Ray Tune a cluster, so their
-files are imitated in the tests.
+tool's own API and go into expected.json. Weights & Biases needs its service and Ultralytics a model to train,
+so their files are imitated in the tests.
 """
 
 import json
 import math
+import re
 import shutil
 import sqlite3
+import subprocess
 import sys
 import tempfile
+import zipfile
 from contextlib import closing
 from importlib.metadata import version
 from pathlib import Path
@@ -53,6 +56,13 @@ def keep(source, name, *patterns):
         (copy := target / file.relative_to(source)).parent.mkdir(parents=True, exist_ok=True)
         copy.write_text(file.read_text().replace(str(SCRATCH), "."))
     return target
+
+
+def packed(name, texts):
+    with zipfile.ZipFile(path := fresh(name), "w", zipfile.ZIP_DEFLATED) as archive:
+        for file, text in texts.items():
+            archive.writestr(file, text)
+    return path
 
 
 def optuna():
@@ -291,8 +301,6 @@ def scikit_optimize():
 
 def libreoffice():
     """Workbooks with a title above the table, and formulas below it."""
-    import subprocess
-
     points = [(n / 3 - 2, 10 ** -(n % 4), "ab"[n % 3 == 0]) for n in (5, 1, 11, 7, 0, 9, 3, 12, 8, 2, 10, 4)]
     rows = (f"exp-{n + 50},{x},{rate},{kind},{bowl(x, rate, kind):.4f}" for n, (x, rate, kind) in enumerate(points))
     foot = [",,,,=SUM(E4:E15)", "Streuung,=STDEV(B4:B15),,,=STDEV(E4:E15)"]
@@ -310,6 +318,7 @@ def libreoffice():
 
 
 def ax():
+    """A table with a second metric, and a snapshot in which that metric is constrained."""
     from ax.api.client import Client
     from ax.api.configs import ChoiceParameterConfig, RangeParameterConfig
 
@@ -321,17 +330,116 @@ def ax():
             ChoiceParameterConfig("kind", ["a", "b"], "str", is_ordered=False),
         ]
     )
-    client.configure_optimization(objective="-loss")
+    client.configure_optimization(objective="-loss", outcome_constraints=["mass <= 9"])
     losses = []
-    for _ in range(9):
+    for _ in range(7):
         ((number, config),) = client.get_next_trials(1).items()
         if number == 3:
             client.mark_trial_failed(number, "out of memory")
         else:
             losses.append(bowl(**config))
-            client.complete_trial(number, {"loss": losses[-1]})
+            client.complete_trial(number, {"loss": losses[-1], "mass": 10 / (number + 1)})
     client.summarize().to_csv(path := fresh(f"ax-{version('ax-platform')}.csv"))
-    expect(path, "ax", "minimize", 9, 8, min(losses))
+    expect(path, "ax", "minimize", 7, 6, min(losses))
+    client.save_to_json_file(str(file := SCRATCH / "snapshot.json"))
+    path = packed(f"ax-{version('ax-platform')}.zip", {file.name: file.read_text()})
+    best = client.get_best_parameterization(use_model_predictions=False)[1]["loss"][0]
+    expect(path, "ax", "minimize", 7, 6, round(best, 10))  # as the snapshot rounds it
+
+
+def ray():
+    """Under a search algorithm, with trials of any length, and crashes before and after the first report."""
+    import ray
+    from ray import tune
+    from ray.tune.search.optuna import OptunaSearch
+
+    def train(config):
+        if config["x"] < -3:
+            raise ValueError("early")
+        for epoch in range(1, 2 + int(abs(config["x"] - 1))):
+            tune.report({"loss": bowl(**config) + 1 / epoch - 99 * (config["x"] > 3.5)})
+        if config["x"] > 3.5:
+            raise ValueError("late")
+
+    ray.init(num_cpus=1, include_dashboard=False, object_store_memory=10**8, log_to_driver=False)
+    space = {"x": tune.uniform(-5, 5), "rate": tune.loguniform(1e-4, 1), "kind": tune.choice(["a", "b"])}
+    how = tune.TuneConfig(metric="loss", mode="min", search_alg=OptunaSearch(seed=0), num_samples=6, reuse_actors=True)
+    where = tune.RunConfig("bowl", str(SCRATCH), verbose=0)
+    found = tune.Tuner(train, param_space=space, tune_config=how, run_config=where).fit()
+    ray.shutdown()
+    texts = {}
+    for file in (SCRATCH / "bowl").rglob("*"):
+        name = file.relative_to(SCRATCH).as_posix()
+        if file.name.startswith("experiment_state"):  # without its pickles, which hold paths
+            saved = (json.loads(trial) for trial, _ in json.loads(file.read_text())["trial_data"])
+            kept = [[json.dumps({key: trial[key] for key in ("trial_id", "status")}), "{}"] for trial in saved]
+            texts[name] = json.dumps({"trial_data": kept})
+        elif file.name == "error.txt":
+            texts[name] = file.read_text().splitlines()[0]
+        elif file.name in ("params.json", "result.json"):
+            texts[name] = re.sub('"hostname": "[^"]*"', '"hostname": "host"', file.read_text())
+    best = min(result.metrics["loss"] for result in found if not result.error)
+    expect(packed(f"ray-{ray.__version__}.zip", texts), "ray", "minimize", 6, found.num_terminated, best)
+    found.get_dataframe().assign(hostname="host").to_csv(path := fresh(f"ray-{ray.__version__}.csv"))
+    expect(path, "ray", "minimize", *[len(found.get_dataframe())] * 2, found.get_best_result().metrics["loss"])
+
+
+def deephyper():
+    from deephyper.analysis.hpo import parameters_at_max
+    from deephyper.evaluator import Evaluator
+    from deephyper.hpo import CBO, HpProblem
+
+    async def objective(job):
+        return "F_memory" if job.id.endswith(".2") else -bowl(**job.parameters)
+
+    problem = HpProblem()
+    for name, values in (("x", (-5.0, 5.0)), ("rate", (1e-4, 1.0, "log-uniform")), ("kind", ["a", "b"])):
+        problem.add_hyperparameter(values, name)
+    frame = CBO(problem, random_state=0, log_dir=str(SCRATCH)).search(Evaluator.create(objective), max_evals=8)
+    shutil.copy(SCRATCH / "results.csv", path := fresh(f"deephyper-{version('deephyper')}.csv"))
+    expect(
+        path, "deephyper", "maximize", 8, 7, parameters_at_max(frame[frame.job_id != 2].astype({"objective": float}))[1]
+    )
+
+
+R_SEARCHES = """
+set.seed(1)
+save <- function(table, package, ending, best, write = write.csv) {
+  write(table, file <- paste0(package, "-", packageVersion(package), ending))
+  cat("best", file, format(best, digits = 15), "\\n")
+}
+fit <- caret::train(Species ~ ., iris, method = "svmLinear2", tuneLength = 8,
+                    trControl = caret::trainControl("cv", 3, search = "random"))
+save(fit$results, "caret", ".txt", caret::getTrainPerf(fit)$TrainAccuracy, write.table)
+
+library(tune)
+tree <- parsnip::decision_tree("regression", cost_complexity = tune(), min_n = tune())
+grid <- tune_grid(tree, mpg ~ ., rsample::vfold_cv(mtcars, 2), grid = 8)
+best <- show_best(grid, metric = "rmse")$mean[1]
+save(collect_metrics(grid), "tune", ".csv", best)
+save(collect_metrics(grid, type = "wide"), "tune", "-wide.csv", best)
+save(collect_metrics(grid, summarize = FALSE), "tune", "-folds.csv", best)
+
+library(mlr3tuning)
+tree <- lrn("classif.rpart", cp = to_tune(1e-4, 0.5, logscale = TRUE), minsplit = to_tune(2, 60))
+found <- mlr3tuning::tune(tnr("random_search", batch_size = 4), tsk("sonar"), tree, rsmp("holdout"), term_evals = 8)
+archive <- as.data.frame(as.data.table(found$archive, unnest = "x_domain"))
+save(Filter(Negate(is.list), archive), "mlr3tuning", ".csv", found$result_y)
+"""
+
+
+def r():
+    """caret, tidymodels and mlr3."""
+    tools = {
+        "caret": ("caret", "maximize", "Accuracy", ["cost"]),
+        "tune": ("tidymodels", "minimize", "rmse", ["cost_complexity", "min_n"]),
+        "mlr3tuning": ("mlr3", "minimize", "classif.ce", ["cp", "minsplit"]),
+    }
+    (script := SCRATCH / "searches.R").write_text(R_SEARCHES)
+    printed = subprocess.check_output(["Rscript", script], cwd=FIXTURES, text=True)
+    for name, best in re.findall(r"^best (\S+) (\S+)", printed, re.MULTILINE):
+        tool, direction, objective, parameters = tools[name.partition("-")[0]]
+        expect(FIXTURES / name, tool, direction, 8, 8, best, parameters, given_objective=objective)
 
 
 if __name__ == "__main__":

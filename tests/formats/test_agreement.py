@@ -124,72 +124,20 @@ def test_the_export_from_wandbs_api_is_ordered_by_its_timestamps():
     )
 
 
-ULTRALYTICS = [
-    {"iteration": n, "fitness": f, "hyperparameters": {"x": n}, "datasets": {"coco8": {"fitness": f}}}
-    for n, f in ((1, 0.2), (2, 0.4))
-]
+def test_ultralytics_log_marks_failed_trainings():
+    lines = [
+        {"iteration": n, "fitness": f, "hyperparameters": {"x": n}, "datasets": {"coco8": {"fitness": f}}}
+        | ({} if f else {"failed_datasets": ["coco8"]})
+        for n, f in ((1, 0.2), (2, 0.4), (3, 0.0))
+    ]
+    run = read("\n".join(map(json.dumps, lines)))
+    assert (run.generator, bodiag.diagnose(run).best.config) == ("ultralytics", {"x": 2})
+    assert run.failed.tolist() == [False, False, True]
 
 
-TABLES = {
-    "deephyper": ("p:x,objective,job_id,job_status\n2,-0.4,1,DONE\n1,-0.5,0,DONE\n3,F_oom,2,DONE\n", None, -0.4),
-    "ultralytics": ("\n".join(map(json.dumps, ULTRALYTICS)), None, 0.4),
-    "caret": ("x,Accuracy,Kappa,AccuracySD,KappaSD\n1,0.8,0.6,0.1,0.2\n2,0.9,0.8,0.1,0.1\n", "Accuracy", 0.9),
-    "mlr3": ("x,classif.ce,x_domain_x,runtime_learners,batch_nr,errors\n1,0.3,2.7,5,1,0\n2,0.2,7.4,6,2,0\n", None, 0.2),
-    "tidymodels": ("x,.metric,mean,n,std_err,.config\n1,rmse,3,10,0.1,M1\n2,rmse,2,10,0.2,M2\n", None, 2),
-}
-
-
-@pytest.mark.parametrize("tool", TABLES)
-def test_other_tools_tables(tool):
-    text, objective, best = TABLES[tool]
-    run = read(text, objective=objective)
-    found = bodiag.diagnose(run).best
-    assert (run.generator, found.value, found.config) == (tool, best, {"x": 2})
-
-
-def test_axs_snapshot_gives_direction_constraints_and_warm_up():
-    def trial(index, status, method):
-        batch = {"arms": [{"name": f"{index}_0", "parameters": {"x": index / 10}}], "generator_key": method}
-        return {
-            "index": index,
-            "status": {"name": status},
-            "generator_run": batch,
-            "time_run_started": None,
-            "time_completed": None,
-        }
-
-    def data(index, gain, size):
-        frame = pd.DataFrame({"arm_name": f"{index}_0", "metric_name": ["gain", "size"], "mean": [gain, size]})
-        return {"value": [[0, {"df": {"value": frame.to_json()}}]]}
-
-    x = {
-        "__type": "RangeParameter",
-        "name": "x",
-        "lower": 0,
-        "upper": 1,
-        "log_scale": False,
-        "parameter_type": {"name": "FLOAT"},
-    }
-    limit = {"metric": {"name": "size"}, "op": {"name": "LEQ"}, "bound": 5, "relative": False}
-    experiment = {
-        "__type": "Experiment",
-        "search_space": {"parameters": [x]},
-        "trials": {
-            "0": trial(0, "COMPLETED", "Sobol"),
-            "1": trial(1, "COMPLETED", "BoTorch"),
-            "2": trial(2, "FAILED", "BoTorch"),
-        },
-        "data_by_trial": {"0": data(0, 1, 4), "1": data(1, 2, 6)},
-    }
-    for objective in ({"expression": "gain"}, {"metric": {"name": "gain"}, "minimize": False}):
-        experiment["optimization_config"] = {"objective": objective, "outcome_constraints": [limit]}
-        run = load_upload({"ax.json": json.dumps({"_type": "Client", "experiment": experiment}).encode()})
-        assert (run.direction, run.feasible.tolist(), run.failed.tolist()) == (
-            "maximize",
-            [True, False, True],
-            [False, False, True],
-        )
-        assert (run.phases.tolist(), run.space["x"]) == (["warmup", "model", "model"], bodiag.Float("x", 0, 1))
+def test_ultralytics_table_has_only_settings_beside_its_fitness():
+    frame = pd.DataFrame(RNG.random((20, 3)), columns=["fitness", "lr0", "hsv_s"])
+    assert read(frame.to_csv(index=False)).parameters == ["lr0", "hsv_s"]
 
 
 def test_keras_tuner_keeps_a_curve_of_several_epochs(tmp_path):

@@ -4,8 +4,10 @@ import json
 import shutil
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import bodiag
@@ -28,7 +30,7 @@ def test_a_tools_file_gives_the_tools_own_values(name):
     assert [got[key] for key in ("direction", "trials", "completed")] == [
         right[key] for key in ("direction", "trials", "completed")
     ]
-    assert got["best"]["value"] == right["best"]
+    assert got["best"]["value"] == (pytest.approx(right["best"], 1e-12) if "folds" in name else right["best"])
     assert run.reading[0].startswith("Read as ")
 
 
@@ -138,6 +140,29 @@ def test_ax_marks_warm_up_and_reasons():
     assert (run.phases[0], run.phases[-1], run.errors) == ("warmup", "model", {3: "out of memory"})
 
 
+def test_axs_snapshot_gives_the_space_constraints_and_warm_up():
+    run = load("ax-1.3.1.zip")
+    assert (run.space["rate"], run.feasible.tolist()) == (Float("rate", 1e-4, 1, log=True), [False, *[True] * 6])
+    assert (run.phases[0], run.phases[-1]) == ("warmup", "model")
+
+
+def test_axs_objective_in_older_and_other_forms():
+    with zipfile.ZipFile(FIXTURES / "ax-1.3.1.zip") as archive:
+        snapshot = json.loads(archive.read("snapshot.json").replace(b"mass", b"dry mass"))
+    goal = snapshot["experiment"]["optimization_config"]
+    for goal["objective"] in ({"expression": "dry mass"}, {"metric": {"name": "dry mass"}, "minimize": False}):
+        run = bodiag.load(snapshot)
+        assert (run.objective, run.direction, run.values[0]) == ("dry mass", "maximize", 10)
+    goal["objective"] = {"expression": "dry mass - loss"}
+    with pytest.raises(bodiag.InputError, match="sum of metrics"):
+        bodiag.load(snapshot)
+
+
+def test_in_axs_table_the_metrics_come_before_the_parameters():
+    text = "trial_index,arm_name,generation_node,mass,loss,x\n0,0_0,Sobol,7,2,1\n1,1_0,Sobol,5,1,2\n"
+    assert load_upload({"ax.csv": text.encode()}).parameters == ["x"]
+
+
 def test_mlflow_is_put_oldest_first():
     assert load("mlflow-3.19.0.csv").states.tolist().index("failed") == 3
 
@@ -160,6 +185,13 @@ def test_bohb_warm_up_ends_at_its_first_guided_pick(tmp_path):
     assert (run.column("x").data.tolist(), run.errors) == ([0, 0.1, 0.2, 0.3], {3: "ValueError: no"})
 
 
+def test_ray_gives_the_order_crashes_and_curves():
+    folder, table = load("ray-2.61.0.zip"), load("ray-2.61.0.csv")
+    assert (folder.numbers.tolist(), folder.numbers[folder.failed].tolist()) == ([1, 2, 3, 4, 5, 6], [3, 5, 6])
+    assert np.delete(folder.values, 4).tolist() == table.values.tolist()  # the table lacks a trial with no report
+    assert (list(folder.curve(1)), folder.curve(1)[2], folder.curve(4)) == ([1, 2], folder.values[1], {})
+
+
 RAY_TABLE = b""",val_loss,timestamp,done,training_iteration,trial_id,time_total_s,pid,config/lr,config/net/depth,logdir
 0,0.05,1100,True,9,9c1d2e3f,90.0,7,0.01,2,9c1d2e3f
 1,0.1,1030,True,1,1e345678,10.0,8,0.02,3,1e345678
@@ -172,22 +204,6 @@ def test_ray_table_is_ordered_by_start_and_has_budgets():
     assert (run.generator, run.parameters) == ("ray", ["lr", "net/depth"])
     assert (run.values.tolist(), run.budgets.tolist()) == ([0.2, 0.05, 0.1], [9, 9, 1])
     assert run.metrics["seconds"].tolist() == [90, 90, 10]
-
-
-def test_ray_folder_takes_each_trials_last_report_and_keeps_the_others_as_its_curve():
-    files = {}
-    for number, losses in enumerate([[0.9, 0.5], [], [0.7]]):
-        folder, config = f"search/train_a1b2c_0000{number}_{number}_lr=0.1", {"lr": number / 10}
-        fixed = {"trial_id": f"a1b2c_0000{number}", "config": config}
-        reports = [{"loss": loss, "rows": 5, "training_iteration": i, **fixed} for i, loss in enumerate(losses, 1)]
-        files[f"{folder}/params.json"] = json.dumps(config).encode()
-        files[f"{folder}/result.json"] = "\n".join(map(json.dumps, reports)).encode()
-        if not losses:
-            files[f"{folder}/error.txt"] = b"Traceback"
-    run = load_upload(files)
-    assert run.states.tolist() == ["complete", "failed", "complete"]
-    assert (run.values[run.completed].tolist(), run.column("lr").data.tolist()) == ([0.5, 0.7], [0, 0.1, 0.2])
-    assert ([run.curve(row) for row in range(3)], list(run.metrics)) == ([{1: 0.9, 2: 0.5}, {}, {1: 0.7}], ["rows"])
 
 
 WANDB_TABLE = b'''"Name","State","Created","Runtime","Sweep","lr","norm","iteration","val_acc"
