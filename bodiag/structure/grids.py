@@ -51,12 +51,16 @@ def _is_complete(columns: Sequence[Array]) -> bool:
     table = np.column_stack(columns)
     if _is_product(table):
         return bool((levels_of(table) > 1).sum() > 1)
+    if not np.isnan(table).any():
+        return False
     branches = config_numbers(np.isnan(column) * 1.0 for column in columns)
     parts = [table[branches == k] for k in range(branches.max() + 1)] if 0 < branches.max() < 20 else []
     return all(map(_is_product, parts)) and any((levels_of(part) > 1).sum() > 1 for part in parts)
 
 
 def _is_product(table: Array) -> bool:
+    if math.prod(levels_of(table[:WINDOW]).tolist()) > len(table):  # without sorting it all
+        return False
     combinations = math.prod(levels_of(table).tolist())
     if len(table) % combinations:
         return False

@@ -1,8 +1,7 @@
 """Optuna's SQLite storage, of any schema. The columns that are present tell the schemas apart."""
 
 from collections import Counter
-from collections.abc import Iterable
-from datetime import datetime
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from sqlite3 import Connection
@@ -15,6 +14,7 @@ from bodiag.formats.readers import optuna_study, sqlite
 from bodiag.formats.readers.sqlite import columns_of, select
 from bodiag.formats.records import parse
 from bodiag.formats.source import Described, Found
+from bodiag.space import Array
 
 _FLOAT32_MAX = float(np.finfo(np.float32).max)  # stood for infinity in some releases before 3.0
 _SYSTEM_KEYS = "(key IN ('fixed_params', 'grid_id', 'fail_reason') OR key GLOB 'constraints*')"
@@ -50,9 +50,9 @@ def _read(path: Path, name: str, study: int, size: int) -> Described:
     return optuna_study.described("an Optuna database", name, directions, metric_names, parameters, values, **fields)
 
 
-def _times(texts: Iterable[str | None]) -> list[float | None]:
+def _times(texts: Sequence[str | None]) -> Array:
     """No zone is stored. Optuna 5 means UTC, and earlier releases the writer's own time."""
-    return [datetime.fromisoformat(f"{text}Z").timestamp() if text else None for text in texts]
+    return np.asarray((np.array(texts, dtype="datetime64[us]") - np.datetime64(0, "s")) / np.timedelta64(1, "s"))
 
 
 def _storage(db: Connection, within: str) -> optuna_study.Storage:

@@ -42,7 +42,8 @@ class _Head:
 def parse_table(data: bytes, separator: str | None = None) -> Table:
     """The table in `data`, the bytes of a UTF-8 file. Its `separator` is found out unless it is given."""
     reading: list[str] = []
-    data = data.replace(b"\0", b"").replace(b"\r\n", b"\n").replace(b"\r", b"\n").replace(codecs.BOM_UTF8, b"")
+    for old, new in ((b"\0", b""), (b"\r\n", b"\n"), (b"\r", b"\n"), (codecs.BOM_UTF8, b"")):
+        data = data.replace(old, new) if old[:1] in data else data  # one byte is found much faster than several
     head = _read_head(data, separator or "".join(_SEPARATORS))
     rows = data.count(b"\n") - data.count(b"\n\n") - head.lines  # a close guess, before the costly part
     limits.check_shape(rows, len(head.names))
@@ -105,7 +106,8 @@ def _read_head(data: bytes, separators: str) -> _Head:
         names = ["_".join(filter(None, pair)) for pair in zip_longest(header, rows[last])]
     if separator == " " and _has_row_names(text, header, rows[1:]):
         names, header = ["", *names], ["", *header]
-    marks = decimal_marks([cell for row in rows[last + 1 :] for cell in row])
+    cells = [cell for row in rows[last + 1 :] for cell in row]
+    marks = decimal_marks(cells if separator == ";" or "," in "".join(cells) else [])
     comma = marks[","] > marks["."] or (separator == ";" and (marks[","] or not marks["."]))
     return _Head(separator, "," if comma else ".", unique_names(names), header, first, lines[last], rows[last + 1 :])
 

@@ -81,6 +81,8 @@ def starts_evenly(values: Array) -> bool:
 
 def sorted_rows(values: Array) -> int:
     """For how many rows from the top `values` only rise or only fall; 0 if they change too seldom to tell."""
+    if len(values) > _SAMPLE and {1, -1} <= set(np.sign(np.diff(values[:_SAMPLE][np.isfinite(values[:_SAMPLE])]))):
+        return sorted_rows(values[:_SAMPLE])
     rows = np.flatnonzero(np.isfinite(values))
     steps = np.sign(np.diff(values[rows]))
     moves = np.flatnonzero(steps)
@@ -96,8 +98,8 @@ def runs_on(values: Array) -> int:
     if len(filled) < max(FEWEST, 0.8 * len(values)) or levels(filled[:1000]) <= len(filled[:1000]) / 2:
         return 0
     steps = np.diff(filled)
-    for sign in (1, -1):
-        onward, back = (sign * steps > 0).mean(), (sign * steps < 0).mean()
+    rises, falls = np.count_nonzero(steps > 0) / len(steps), np.count_nonzero(steps < 0) / len(steps)
+    for sign, onward, back in ((1, rises, falls), (-1, falls, rises)):
         if (onward > 0.5 and not back) or (len(filled) >= 20 and onward > 0.9):  # a clock may be restarted
             return sign
     early, late = filled[: len(filled) // 5], filled[-len(filled) // 5 :]
@@ -139,24 +141,27 @@ def takes_turns(values: Array) -> bool:
     return 2 < count <= len(values) / 5 and bool((values - values[0] == np.arange(len(values)) % count).all())
 
 
-def keeps_record(values: Array, results: Array) -> bool:
-    """Whether `values` follow from the `results` so far: their best, the gap to it, a flag for a record, their mean."""
-    if len(values) < FEWEST:
-        return False
-    records = np.array([np.fmin.accumulate(results), np.fmax.accumulate(results)])
-    with np.errstate(all="ignore"):
-        mean = np.nancumsum(results) / np.cumsum(~np.isnan(results))
-        known = np.vstack([records, np.roll(records, 1, axis=1), results - records, records - results, mean])
-        close = np.abs(known - values) <= 2e-3 * np.abs(values) + 1e-4 * np.abs(results)
-    if levels(values) > 1 and close[:, ~np.isnan(results)].sum(axis=1).max() > max(
-        0.95 * np.isfinite(results).sum(), FEWEST - 1
-    ):
-        return True
-    marks = np.nan_to_num(values[1:], nan=-1)
-    for new in records[:, 1:] != records[:, :-1] if levels(marks) == 2 else ():
-        if 3 <= new.sum() < len(marks) / 2 and ((marks == marks[new.argmax()]) == new).all():
+class Records:
+    """What follows from the `results` so far: their best, the gap to it, a flag for a record, and their mean."""
+
+    def __init__(self, results: Array) -> None:
+        records, self._known = np.array([np.fmin.accumulate(results), np.fmax.accumulate(results)]), ~np.isnan(results)
+        with np.errstate(all="ignore"):
+            mean = np.nancumsum(results) / np.cumsum(self._known)
+            courses = np.vstack([records, np.roll(records, 1, axis=1), results - records, records - results, mean])
+        self._courses, self._slack = courses[:, self._known], 1e-4 * np.abs(results[self._known])
+        self._enough = max(0.95 * np.isfinite(results).sum(), FEWEST - 1)
+        self._flags = [new for new in records[:, 1:] != records[:, :-1] if 3 <= new.sum() < len(new) / 2]
+
+    def kept_in(self, values: Array) -> bool:
+        """Whether `values` are one of those."""
+        some = values[self._known]
+        with np.errstate(all="ignore"):
+            close = np.abs(self._courses - some) <= 2e-3 * np.abs(some) + self._slack
+        if close.sum(axis=1).max() > self._enough and levels(values) > 1:
             return True
-    return False
+        marks = np.where(np.isnan(values[1:]), -1, values[1:])
+        return any(((marks == marks[new.argmax()]) == new).all() and levels(marks) == 2 for new in self._flags)
 
 
 def _ranks(values: Array) -> Array:

@@ -82,7 +82,7 @@ class _Rows:
             anywhere = ([(pairs[0][0], numbers)] for numbers in self.numbers)
             return any(_chance(statistic, pair, others) <= 1 for pair in anywhere for statistic in _COMMON + _RARER)
         unnumbered = first[0] in blank and evidence.levels(table[first[0]].data[others]) > 0.9 * others.sum()
-        unnumbered &= not any(self._is_choice(name, row) for name in table.names[1:20])
+        unnumbered = unnumbered and not any(self._is_choice(name, row) for name in table.names[1:20])
         odd = (new and worded) or (len(blank) > 1 and (new or first[0] in blank)) or (unnumbered and len(pairs) > 1)
         if (
             not (labelled or odd)
@@ -116,14 +116,15 @@ def _chance(statistic: _Statistic, pairs: _Pairs, rows: Mask) -> float:
         if len(some := numbers[rows & np.isfinite(numbers)]) < 2:
             return np.inf
         with np.errstate(all="ignore"):
-            exact, spread = float(statistic(some)), float(np.ptp(some))
+            exact = float(statistic(some))
         decimals = len(np.format_float_positional(value, precision=12, trim="-").partition(".")[2])
         rounding = 0.51 * 10.0**-decimals
         if not decimals:  # a 1 is no evidence of a mean of 0.6
             rounding = min(rounding, max(0.05 * abs(exact), 0.005))
-        if not (
-            np.isfinite(exact) and abs(value - exact) <= (slack := max(rounding, 2e-4 * min(abs(exact), 5 * spread)))
-        ):
+        if not np.isfinite(exact) or (miss := abs(value - exact)) > max(rounding, 2e-4 * abs(exact)):
+            return np.inf
+        spread = float(some.max()) - float(some.min())
+        if miss > (slack := max(rounding, 2e-4 * min(abs(exact), 5 * spread))):
             return np.inf
         far = not some.min() - spread <= value <= some.max() + spread
         chance *= max(float(np.mean(some == value)), min(2 * slack / spread, 1) if spread else 1) * (1e-3 if far else 1)

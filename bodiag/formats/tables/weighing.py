@@ -69,6 +69,8 @@ class _Scale:
         self.rows = evidence.sample(order)
         self.open = [name for name in having(roles, "parameter", "objective") if name not in (objective, *given)]
         self.guesses: dict[str, Guess] = {}
+        self._samples: dict[str, Column] = {}
+        self._seen: dict[str, int] = {}
 
     def _take(self, name: str, role: Role, doubt: str = "") -> None:
         self.guesses[name] = Guess("ignored" if role == "metric" and not self.table.is_numeric(name) else role, doubt)
@@ -76,16 +78,23 @@ class _Scale:
             self.open.remove(name)
 
     def _some(self, name: str) -> Column:
-        column = self.table[name]
-        if column.labels is not None and self.table.is_numeric(name):
-            column = Column(name, columns.numbers(column, strict=False))
-        return column.take(self.rows)
+        if name not in self._samples:
+            column = self.table[name]
+            if column.labels is not None and self.table.is_numeric(name):
+                column = Column(name, columns.numbers(column, strict=False))
+            self._samples[name] = column.take(self.rows)
+        return self._samples[name]
+
+    def _levels(self, name: str) -> int:
+        if name not in self._seen:
+            self._seen[name] = evidence.levels(self._some(name).data)
+        return self._seen[name]
 
     def _parameters(self) -> list[str]:
         """Those that vary."""
         guessed = (name for name, guess in self.guesses.items() if guess.role == "parameter")
         likely = [*self.open, *guessed, *having(self.given, "parameter")]
-        return sorted((n for n in likely if evidence.levels(self._some(n).data) > 1), key=self.place.__getitem__)
+        return sorted((n for n in likely if self._levels(n) > 1), key=self.place.__getitem__)
 
     def _tracking(self, name: str, first: int | None = None) -> float:
         column, results = self._some(name), self.results[self.rows]
@@ -105,23 +114,22 @@ class _Scale:
         failed, first = np.isnan(self.results), self.dialect.results_first
         alike = (np.array_equal(self.table.filled(name), ~failed) for name in self.open)
         gapped = list(compress(self.open, alike)) if failed.sum() >= (1 if first else 3) else []
-        has_settings = any(self.table.filled(name)[failed].all() for name in self.open)
-        for name in list(self.open):
-            if first and self.place[name] < self.place[self.objective] and has_settings:
+        for name in list(self.open) if any(self.table.filled(name)[failed].all() for name in self.open) else ():
+            if first and self.place[name] < self.place[self.objective]:
                 self._take(name, "metric")
-            elif name in gapped and has_settings and not names.is_result(name):
+            elif name in gapped and not names.is_result(name):
                 self._take(name, "metric", "" if first else "is empty just where the objective is")
 
     def by_course(self) -> None:
         """Clocks, counters, records, seeds and notes."""
-        results = self.results[self.order]
+        records = evidence.Records(self.results[self.order[:2000]])
         alone = len(self.open) + len(having(self.given, "parameter")) == 1
         for name in matching(self.dialect.step, self.open) if alone else ():
             self._take(name, "parameter", "may count the steps of one training, which is no search")
         for name in () if alone else list(self.open):
             column, some = self.table[name], self._some(name)
-            values, seen = column.data[self.order], evidence.levels(some.data)
-            if evidence.keeps_record(values[:2000], results[:2000]):
+            values, seen = column.data[self.order], self._levels(name)
+            if records.kept_in(values[:2000]):
                 self._take(name, "metric")
             elif matching(self.dialect.seed, [name]) and column.integer:
                 if seen > len(self.rows) / 2:
@@ -205,8 +213,8 @@ class _Scale:
         after = [name for name in self.open if self.place[name] > at]
         for name in after if before else ():
             column = self._some(name)
-            varies = evidence.levels(column.data) > 1
-            choice = column.labels is not None and evidence.levels(column.data) <= max(len(self.rows) / 4, 8)
+            varies = self._levels(name) > 1
+            choice = column.labels is not None and self._levels(name) <= max(len(self.rows) / 4, 8)
             setting = varies and (choice or evidence.looks_set(column))
             if self._tracking(name) > _COPIES:
                 self._take(name, "metric")
@@ -219,7 +227,7 @@ class _Scale:
         parameters = self._parameters()
         numeric = [name for name in parameters if name in self.open and self._some(name).labels is None]
         # Of two columns that predict each other, the result has more values, or stands later.
-        numeric.sort(key=lambda name: (evidence.levels(self._some(name).data), self.place[name]), reverse=True)
+        numeric.sort(key=lambda name: (self._levels(name), self.place[name]), reverse=True)
         tops = [self.table[name].data[:2000] for name in parameters[:_MOST_COMPARED]]
         repeated = self.table.rows >= 16 and len(tops) > 2 and evidence.in_blocks(tops) and not is_grid(tops)
         for name in numeric[:_MOST_COMPARED]:
@@ -238,7 +246,7 @@ class _Scale:
         column, beside = self._some(name), not self._between(name, others)
         if names.has_unit(name) and not evidence.looks_set(column):
             return "is named like a measurement"
-        if evidence.levels(column.data) <= max(len(self.rows) / 5, 5):
+        if self._levels(name) <= max(len(self.rows) / 5, 5):
             return ""
         if (
             len(others) > _MOST_COMPARED
@@ -246,8 +254,8 @@ class _Scale:
         ):
             return ""
         some, early = [self._some(other) for other in others], np.arange(min(len(self.rows), _EARLY))
-        listed = [self.table[c.name].data for c in some if evidence.levels(c.data) <= len(self.rows) / 3]
-        if evidence.levels(column.data) > len(self.rows) / 2 >= 8 and is_grid(listed):
+        listed = [self.table[c.name].data for c in some if self._levels(c.name) <= len(self.rows) / 3]
+        if self._levels(name) > len(self.rows) / 2 >= 8 and is_grid(listed):
             return "varies, although the other columns form a grid"
         if self._is_drawn(name):
             return ""
