@@ -36,9 +36,8 @@ def check_shape(trials: int, columns: int) -> None:
 def check_filled(cells: int, filled: int) -> None:
     """A small file could otherwise claim a huge table, by giving each trial columns of its own."""
     if cells > MAX_SPARSE_CELLS and cells > 200 * filled:
-        raise InputError(
-            f"It has more than {MAX_SPARSE_CELLS:,} cells, nearly all empty. Its trials share few columns."
-        )
+        cause = "Its trials share few columns, or a stray cell lies far from the rest."
+        raise InputError(f"It has more than {MAX_SPARSE_CELLS:,} cells, nearly all empty. {cause}")
 
 
 def check_nesting(depth: int) -> None:

@@ -162,6 +162,11 @@ def test_rows_of_statistics_that_pandas_appended_are_no_trials():
     assert len(load_upload({"log.csv": frame.to_csv().encode()})) == 60
 
 
+def test_a_summary_that_is_out_of_date_in_one_column_is_no_trial():
+    foot = pd.DataFrame({"trial": ["Streuung"], "rate": CLEAN.rate[1:].std() * 1.1, "loss": CLEAN.loss.std()})
+    assert len(read(pd.concat([CLEAN.assign(trial=[f"exp-{n}" for n in range(60)]), foot]))) == 60
+
+
 def test_a_last_trial_that_failed_or_ties_is_no_summary():
     grid = pd.DataFrame([{"a": a, "b": b, "loss": min(a * b, 12) / 10} for a in range(1, 5) for b in range(1, 6)])
     failed = pd.concat([CLEAN, pd.DataFrame({"trial": [60]})])

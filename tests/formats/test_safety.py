@@ -122,3 +122,32 @@ def test_what_is_no_source_is_refused(source):
 def test_damaged_files_give_a_run_or_a_message():
     opened = [fuzzing.try_one(seed) for seed in range(300)]
     assert 0.2 < sum(opened) / len(opened) < 0.8  # otherwise the damage tests only one of the two
+
+
+STRAY_CELLS = {
+    "xlsx": (b"</sheetData>", b'<row r="900000"><c r="CA900000"><v>1</v></c></row>'),
+    "ods": (
+        b"</table:table>",
+        b'<table:table-row table:number-rows-repeated="900000"><table:table-cell/></table:table-row><table:table-row>'
+        b'<table:table-cell table:number-columns-repeated="80"/>'
+        b'<table:table-cell office:value-type="float" office:value="1"/></table:table-row>',
+    ),
+}
+
+
+def workbook_with(kind, cells):
+    end = STRAY_CELLS[kind][0]
+    with zipfile.ZipFile(FIXTURES / f"libreoffice.{kind}") as book, zipfile.ZipFile(data := io.BytesIO(), "w") as copy:
+        for name in book.namelist():
+            copy.writestr(name, book.read(name).replace(end, cells + end))
+    return {"book": data.getvalue()}
+
+
+@pytest.mark.parametrize("kind", STRAY_CELLS)
+def test_a_cell_in_a_sheets_far_corner_is_refused_before_the_sheet_is_opened(kind, monkeypatch):
+    cells = STRAY_CELLS[kind][1]
+    empty = cells.replace(b"><v>1</v></c>", b"/>").replace(b' office:value-type="float" office:value="1"', b"")
+    assert len(load_upload(workbook_with(kind, empty))) == 12
+    monkeypatch.setattr("python_calamine.CalamineWorkbook", None)
+    with pytest.raises(InputError, match="stray cell"):
+        load_upload(workbook_with(kind, cells))

@@ -7,6 +7,7 @@ import re
 import zipfile
 from collections.abc import Callable
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -29,16 +30,12 @@ def text_table(data: bytes) -> Table:
 
         # A table has too few words to show its language, so of the readings that are equally tidy the likeliest wins.
         readings = from_bytes(data, cp_isolation=_ENCODINGS)
-        if (
-            text := min(
-                readings, key=lambda r: (r.chaos, min(map(_ENCODINGS.index, r.could_be_from_charset))), default=None
-            )
-        ) is None:
+        likeliest = [(r.chaos, min(map(_ENCODINGS.index, r.could_be_from_charset)), str(r)) for r in readings]
+        if not likeliest:
             raise
-        table = parse_table(str(text).encode())
-        table.reading.append(
-            f"It is not UTF-8, and was read as {min(text.could_be_from_charset, key=_ENCODINGS.index)}."
-        )
+        _, encoding, text = min(likeliest)
+        table = parse_table(text.encode())
+        table.reading.append(f"It is not UTF-8, and was read as {_ENCODINGS[encoding]}.")
         return table
     return parse_table(data)
 
@@ -58,7 +55,7 @@ def sheets_in(path: Path) -> dict[str, Callable[[], Table]]:
     """The sheets that have cells in the workbook at `path`, by name, each with the function that reads it."""
     from python_calamine import CalamineError, CalamineWorkbook
 
-    limits.check_bytes(path.stat().st_size, limits.MAX_UNPACKED_BYTES)
+    limits.check_bytes(size := path.stat().st_size, limits.MAX_UNPACKED_BYTES)
     try:
         if zipfile.is_zipfile(path):
             _check_size(path)
@@ -67,6 +64,8 @@ def sheets_in(path: Path) -> dict[str, Callable[[], Table]]:
         sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names}
     except (CalamineError, zipfile.BadZipFile, RuntimeError):
         raise InputError(_DAMAGED) from None
+    for sheet in sheets.values():  # an .xls sheet is small enough to be measured once it is open
+        limits.check_filled(sheet.height * sheet.width, size)
     return {name: partial(_table, sheet.to_python) for name, sheet in sheets.items() if sheet.height > 1 < sheet.width}
 
 
@@ -74,11 +73,32 @@ def _check_size(path: Path) -> None:
     """A sheet is held as a full rectangle, so one stray cell in a far corner would fill the memory."""
     with zipfile.ZipFile(path) as archive:
         limits.check_bytes(sum(entry.file_size for entry in archive.infolist()), limits.MAX_UNPACKED_BYTES)
-        for name in (name for name in archive.namelist() if re.fullmatch(r"xl/worksheets/[^/]+\.xml", name)):
-            cells = archive.read(name)
-            last = max(set(re.findall(rb' r="([A-Z]+)\d', cells)), key=lambda word: (len(word), word), default=b"")
-            width = sum((letter - 64) * 26**power for power, letter in enumerate(reversed(last)))
-            limits.check_shape(max(map(int, re.findall(rb'row r="(\d+)', cells)), default=0), width)
+        if "xl/workbook.bin" in archive.namelist():
+            raise InputError("It is a binary workbook. Save the sheet as .xlsx or CSV.")
+        xlsx = (archive.read(name) for name in archive.namelist() if re.fullmatch(r"xl/worksheets/[^/]+\.xml", name))
+        ods = archive.read("content.xml").split(b"<table:table ")[1:] if "content.xml" in archive.namelist() else []
+        for height, width, filled in chain(map(_xlsx_extent, xlsx), map(_ods_extent, ods)):
+            limits.check_filled(height * width, filled)
+            limits.check_shape(height, width)
+
+
+def _xlsx_extent(sheet: bytes) -> tuple[int, int, int]:
+    """The last row and column with a value, and how many cells have one. A cell that is only coloured has none."""
+    cells = re.findall(rb' r="([A-Z]+)(\d+)"[^>]*(?<!/)>', sheet)
+    last = max({letters for letters, _ in cells}, key=lambda word: (len(word), word), default=b"")
+    width = sum((letter - 64) * 26**power for power, letter in enumerate(reversed(last)))
+    return int(cells[-1][1]) if cells else 0, width, len(cells)
+
+
+def _ods_extent(sheet: bytes) -> tuple[int, int, int]:
+    """Likewise. A run of empty rows or cells is written once, with its length."""
+
+    def reach(text: bytes, tag: bytes, runs: bytes) -> int:
+        text = text.rpartition(b"office:value-type")[0]
+        return text.count(tag) + sum(int(length) - 1 for length in re.findall(runs + rb'-repeated="(\d+)', text))
+
+    width = max(reach(row, b"<table:table-cell", b"columns") for row in sheet.split(b"<table:table-row"))
+    return reach(sheet, b"<table:table-row", b"rows"), width, sheet.count(b"office:value-type")
 
 
 def _table(rows: Callable[..., Any]) -> Table:

@@ -15,6 +15,7 @@ _FOOT, _HEAD, _ELSEWHERE = 12, 4, 100  # rows that are looked at
 _WORD = re.compile(r"((grand |sub)?total|sum|mean|average|median|std|min|max|best)\W*|# .*", re.IGNORECASE)
 # How likely a match may be by chance: in a row with a word for a number, in one that looks odd, and in any other.
 _LABELLED, _ODD, _ORDINARY = 1.0, 0.1, 2e-5
+_STALE = 1e-3  # in an odd row that matches in only half of its columns
 
 _Statistic = Callable[[Array], Any]
 _COMMON: list[_Statistic] = [np.sum, np.mean, np.std, partial(np.std, ddof=1), np.min, np.max]
@@ -99,6 +100,10 @@ class _Rows:
         statistics = _COMMON + _RARER if labelled or odd or new or blank else _COMMON
         if any(_chance(statistic, pairs, others) <= most for statistic in statistics):
             return True
+        for statistic in _COMMON[:4] if labelled or odd or len(blank) > 1 else ():  # a cell above may have been edited
+            hits = [chance for pair in pairs[:50] if (chance := _chance(statistic, [pair], others)) <= 1]
+            if 2 * len(hits) >= len(pairs[:50]) and np.prod(hits) <= _STALE:
+                return True
         if not label or not (labelled or new):
             return False
         mixed = np.prod([min(_chance(statistic, [pair], others) for statistic in _COMMON) for pair in pairs[:50]])
