@@ -127,6 +127,14 @@ def test_a_grid_with_a_row_per_step_from_zero_becomes_curves():
     assert (suggested, len(run), run.curve(0)[19]) == (["a", "b"], 20, pytest.approx(0.15))
 
 
+@pytest.mark.parametrize("name", ["iteration", "step"])
+def test_a_search_that_returns_to_its_configurations_is_not_read_as_curves(name):
+    frame = GRID.sample(80, replace=True, random_state=0)
+    frame = frame.assign(**{name: range(80)}, loss=frame.a + np.random.default_rng(0).random(80) / 9)
+    run = read(frame[[name, "a", "b", "loss"]])
+    assert (run.parameters, run.values.tolist()) == (["a", "b"], frame.loss.tolist())
+
+
 def test_one_training_curve_is_not_a_search_in_silence():
     with pytest.raises(Ambiguous, match="steps of one training"):
         read(pd.DataFrame({"step": range(500, 10_000, 500), "loss": 1 / np.arange(1, 20)}))

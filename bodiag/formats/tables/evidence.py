@@ -6,6 +6,7 @@ import numpy as np
 
 from bodiag.columns import Column
 from bodiag.space import Array
+from bodiag.structure.grids import config_numbers
 from bodiag.trials import Rows
 
 FEWEST = 8  # rows; fewer fall into a pattern by chance
@@ -25,18 +26,10 @@ def levels(values: Array) -> int:
 
 def groups_of(columns: Sequence[Array | Rows]) -> Rows:
     """For each row, which combination of values in these `columns` it has, numbered in order of appearance."""
-    table = np.ascontiguousarray(np.nan_to_num(np.column_stack(columns), nan=np.inf))
-    rows = table.view(f"V{table.shape[1] * table.itemsize}").ravel()
-    _, firsts, groups = np.unique(rows, return_index=True, return_inverse=True)
-    return np.argsort(np.argsort(firsts))[groups]
-
-
-def seldom_repeat(columns: Sequence[Array]) -> bool:
-    """Whether nine rows in ten have a combination of their own in these `columns`. Quicker than `groups_of`."""
-    mixed = sum(
-        np.nan_to_num(values, nan=-0.7, posinf=0.3, neginf=0.1) / np.sqrt(np.pi + k) for k, values in enumerate(columns)
+    _, firsts, groups = np.unique(
+        config_numbers(column.astype(float) for column in columns), return_index=True, return_inverse=True
     )
-    return levels(np.atleast_1d(mixed)) > 0.9 * len(columns[0])
+    return np.argsort(np.argsort(firsts))[groups]
 
 
 def places_in(groups: Rows) -> Rows:

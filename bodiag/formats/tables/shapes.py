@@ -19,13 +19,12 @@ from bodiag.formats.tables.evidence import (
     is_fixed_in,
     levels,
     places_in,
-    seldom_repeat,
     takes_turns,
 )
 from bodiag.formats.tables.table import Table
 from bodiag.formats.tables.weighing import Guess
 from bodiag.space import Array
-from bodiag.structure.grids import is_grid
+from bodiag.structure.grids import distinct_rows, is_grid
 from bodiag.trials import Curves, Rows
 
 _MOST_FOLDS = 200
@@ -189,6 +188,8 @@ def find_repeats(table: Table, dialect: Dialect, roles: Roles, given: Roles, obj
         groups = groups_of([groups, places_in(groups_of([groups, column.data]))])  # a configuration tried twice
         if groups.max() + 1 > table.rows / 1.5 and not chosen:
             continue
+        if levels(column.data) == table.rows and np.count_nonzero(np.diff(groups)) > groups.max() and not chosen:
+            continue  # it numbers the trials of a search that returns to its configurations
         counts = column.labels is not None or (
             np.nanmin(column.data) in (0, 1) and np.ptp(column.data) < levels(column.data)
         )
@@ -281,7 +282,7 @@ def _trends(results: Array, groups: Rows, steps: Array) -> bool:
 
 def _unmarked(table: Table, settings: list[str], free: list[str], results: Array) -> Repeats | None:
     """Each configuration is there equally often, or the better ones return at a higher value of one column."""
-    if not seldom_repeat(configs := [table[name].data for name in settings]):
+    if distinct_rows(configs := [table[name].data for name in settings]) <= 0.9 * table.rows:
         sizes = np.bincount(groups := groups_of(configs))
         usual = int(np.median(sizes))
         even = 1 < usual <= _MOST_FOLDS and np.mean(sizes % usual == 0) >= 0.9 and np.mean(sizes == usual) > 0.75
