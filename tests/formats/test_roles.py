@@ -135,6 +135,11 @@ def test_a_search_that_returns_to_its_configurations_is_not_read_as_curves(name)
     assert (run.parameters, run.values.tolist()) == (["a", "b"], frame.loss.tolist())
 
 
+def test_a_sweep_from_one_upward_is_not_lost_as_a_counter():
+    frame = pd.DataFrame({"k": range(1, 21), "weights": "uniform", "loss": (np.arange(20) - 7.5) ** 2})
+    assert guessed(frame)[0] == ["k", "weights"]
+
+
 def test_one_training_curve_is_not_a_search_in_silence():
     with pytest.raises(Ambiguous, match="steps of one training"):
         read(pd.DataFrame({"step": range(500, 10_000, 500), "loss": 1 / np.arange(1, 20)}))

@@ -200,7 +200,7 @@ def find_repeats(table: Table, dialect: Dialect, roles: Roles, given: Roles, obj
             return Repeats(groups, name, Guess(role, "tells apart the rows of each configuration"))
         if name in cycling and counts and role == "fold" and len(rest) > 1 and _barely_matters(column, groups, results):
             return Repeats(groups, name, Guess(role, "counts through each configuration, and barely matters"))
-        if role == "step" and name in cycling and column.data[0] == 0 and levels(column.data) >= 15:
+        if role == "step" and name in cycling and column.data[0] == 0 and levels(column.data) >= 20:
             return Repeats(groups, name, Guess(role, "counts from 0 through each configuration"))
     for name in (name for name in free[:50] if table[name].integer and counts_rounds(table[name].data)):
         rest, rounds = [table[other].data for other in settings if other != name], table[name].data

@@ -14,7 +14,7 @@ from bodiag.formats.tables.dialects import Dialect, matching
 from bodiag.formats.tables.roles import is_swept
 from bodiag.formats.tables.table import Table
 from bodiag.space import Array
-from bodiag.structure.grids import is_grid
+from bodiag.structure.grids import distinct_rows, is_grid
 from bodiag.trials import Rows
 
 # Rank correlations beyond chance. A converging optimiser's parameters stay below them.
@@ -56,6 +56,7 @@ def weigh(table: Table, dialect: Dialect, roles: Roles, given: Roles, objective:
     scale.by_budget()
     scale.by_place()
     scale.by_dependence()
+    scale.by_need()
     return scale.guesses
 
 
@@ -237,6 +238,13 @@ class _Scale:
             if doubt := "varies while the other columns repeat" if scatters else self._dependence(name, others):
                 self._take(name, "metric", doubt)
                 parameters.remove(name)
+
+    def by_need(self) -> None:
+        """A column that runs 1, 2, 3 under an unknown name was swept itself, if little else varies."""
+        for name in having(self.roles, "counter"):
+            known = name in self.given or matching(self.dialect.counter, [name]) or self.table.rows < evidence.FEWEST
+            if not known and distinct_rows(self._some(other).data for other in self._parameters()) <= 2:
+                self._take(name, "parameter", "runs 1, 2, 3, but little else varies")
 
     def _is_drawn(self, name: str) -> bool:
         """Whether a column is named like a setting, and starts out as evenly spread as random draws are."""
