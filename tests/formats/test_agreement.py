@@ -14,6 +14,7 @@ import pytest
 
 import bodiag
 from bodiag import InputError
+from bodiag.diagnostics.effects.code import space_code
 from bodiag.formats import limits, load_upload
 from bodiag.plots.choices import value_summaries
 
@@ -122,6 +123,7 @@ def test_the_export_from_wandbs_api_is_ordered_by_its_timestamps():
         ["lr"],
         "c",
     )
+    assert "'name': 'loss'" in space_code(bodiag.Space(bodiag.Float("lr", 0, 1)), "wandb", run)
 
 
 def test_ultralytics_log_marks_failed_trainings():

@@ -239,6 +239,16 @@ def test_a_counter_gives_the_order_beside_a_ranking_and_from_any_start():
         assert answered(csv(frame))[0].values.tolist() == CLEAN.loss.tolist()
 
 
+def test_a_setting_that_takes_each_whole_number_once_is_not_the_counter():
+    frame = CLEAN.rename(columns={"trial": "essai"}).assign(depth=np.random.default_rng(0).permutation(60) + 1)
+    assert (read(frame).parameters, read(frame).values.tolist()) == (PARAMETERS, CLEAN.loss.tolist())
+
+
+def test_spaces_around_a_choice_do_not_count_in_records_either():
+    records = CLEAN.assign(solver=[f"{CLEAN.solver[0]} ", *CLEAN.solver[1:]]).to_dict("records")
+    assert sorted(bodiag.load(records).column("solver").labels) == ["adam", "lion", "sgd"]
+
+
 @pytest.mark.parametrize("name", ["time", "seed", "value", "id", "score", "epoch", "metric"])
 def test_a_tuned_column_is_not_lost_to_its_name(name):
     run, _ = answered(csv(CLEAN.rename(columns={"rate": name})), parameters=[name, "depth", "solver"])

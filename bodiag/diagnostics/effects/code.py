@@ -131,10 +131,11 @@ def _wandb(space: Space, run: Run) -> list[str]:
         whole = {"q": 1} if isinstance(p, Int) and p.log else {}
         return _literal({"distribution": kinds[p.log], "min": p.low, "max": p.high, **whole})
 
+    metric = run.objective.removeprefix("summary.") if run.generator == "wandb" else run.objective  # as it was logged
     return [
         "sweep = {  # for wandb.sweep",
         "    'method': 'bayes',",
-        f"    'metric': {_literal({'name': run.objective, 'goal': run.direction})},",
+        f"    'metric': {_literal({'name': metric, 'goal': run.direction})},",
         "    'parameters': {",
         *_entries(space, entry, 8),
         "    },",

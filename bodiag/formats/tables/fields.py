@@ -12,6 +12,7 @@ from bodiag.formats import names
 from bodiag.formats.records import numbers_in
 from bodiag.formats.roles import Role, Roles, having
 from bodiag.formats.tables import columns, evidence, literals
+from bodiag.formats.tables.cells import tidy
 from bodiag.formats.tables.dialects import SKLEARN, Dialect, matching, short_name
 from bodiag.formats.tables.table import Table
 from bodiag.space import Array
@@ -128,12 +129,14 @@ def _one_spelling(column: Column, reading: list[str]) -> Column:
     commonest: dict[str, int] = {}
     merged = np.arange(len(labels))
     for code in np.argsort(-counts, kind="stable").tolist():
-        if isinstance(label := labels[code], str) and len(label) > 1 and label.rstrip(".").isalpha():
+        if isinstance(labels[code], str) and len(label := tidy(labels[code])) > 1 and label.rstrip(".").isalpha():
             merged[code] = commonest.setdefault(names.key(label), code)
     kept, codes = np.unique(merged, return_inverse=True)
     if len(kept) == len(labels):
         return column
-    reading.append(f"Values of {column.name} that differ only in letter case or a final full stop count as one.")
+    reading.append(
+        f"Values of {column.name} that differ only in letter case, spaces or a final full stop count as one."
+    )
     data = np.where(active, codes[np.nan_to_num(column.data).astype(int)], np.nan)
     return dataclasses.replace(column, data=data, labels=tuple(labels[code] for code in kept))
 

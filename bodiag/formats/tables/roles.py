@@ -155,8 +155,12 @@ def _counter(table: Table, dialect: Dialect, free: list[str]) -> str | None:
     counters = [
         name for name in unused if table.is_numeric(name) and not names.is_result(name) and _counts(table, name)
     ]
-    # Beside one that was shuffled by sorting, one that runs down the page is a ranking.
-    return min(counters, key=lambda name: evidence.sorted_rows(table[name].data) == table.rows, default=None)
+    if len(counters) < 2:
+        return next(iter(counters), None)
+    # In a table that was sorted by some result, the one that runs down the page is a ranking.
+    down = [name for name in unused if table.is_numeric(name) and evidence.sorted_rows(table[name].data) == table.rows]
+    ranked = bool(set(down) - set(counters))
+    return min(counters, key=lambda name: (name in down) == ranked)
 
 
 def _counts(table: Table, name: str) -> bool:
