@@ -63,7 +63,8 @@ def is_measure(name: str) -> bool:
 
 def is_setting(name: str) -> bool:
     """Whether `name` reads as that of a setting, such as `weight_decay`, or is a symbol, such as `C` or `cp`."""
-    return not is_result(name) and (bool(_words(name) & _SETTINGS) or (len(name) <= 2 and name.isalpha()))
+    symbol = len(name) <= 2 and name.isalpha() and name.lower() != name.upper()  # two Chinese characters are a word
+    return not is_result(name) and (bool(_words(name) & _SETTINGS) or symbol)
 
 
 def is_plain_measure(name: str) -> bool:

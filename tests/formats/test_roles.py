@@ -55,6 +55,12 @@ def test_the_guess_leaves_out_a_column_that_its_values_give_away(kind):
     assert run.parameters == (asked["parameters"].suggested if asked else PARAMETERS) == PARAMETERS
 
 
+def test_a_word_of_two_characters_is_not_taken_for_a_settings_symbol():
+    assert (
+        guessed(CLEAN.assign(順位=CLEAN.loss.rank())[["trial", "順位", *PARAMETERS, "loss"]].iloc[:50])[0] == PARAMETERS
+    )
+
+
 def test_a_question_gives_its_reason_and_a_flag_to_paste():
     frame = CLEAN.assign(Uhr=RNG.random(60).cumsum()).rename(columns={"rate": "step size"})
     with pytest.raises(Ambiguous, match=r"Uhr rises with the row.*Likely: --parameters 'step size,depth,solver'$"):
@@ -253,6 +259,11 @@ def test_spaces_around_a_choice_do_not_count_in_records_either():
 def test_a_tuned_column_is_not_lost_to_its_name(name):
     run, _ = answered(csv(CLEAN.rename(columns={"rate": name})), parameters=[name, "depth", "solver"])
     assert (run.parameters, run.objective) == ([name, "depth", "solver"], "loss")
+
+
+@pytest.mark.parametrize("dropped", [["trial"], ["trial", "seed"]])
+def test_repeats_of_drawn_settings_open_with_no_question(dropped):
+    assert read(several("seed", [0, 1, 2], [0.02, -0.05, 0.03]).drop(columns=dropped)).parameters == PARAMETERS
 
 
 def test_a_trial_that_lacks_folds_cannot_win_on_the_easy_one():

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from bodiag.columns import Column
-from bodiag.space import Array
+from bodiag.space import Array, Mask
 from bodiag.structure.grids import config_numbers
 from bodiag.trials import Rows
 
@@ -120,12 +120,13 @@ def counts_some(values: Array) -> bool:
     return FEWEST <= len(rows) < len(values) and bool((np.diff(values[rows]) == 1).all())
 
 
-def in_blocks(columns: Sequence[Array]) -> bool:
-    """Whether several of these `columns` change only every so many rows: four or more settings, each run repeatedly."""
+def vary_in_blocks(columns: Sequence[Array]) -> Mask:
+    """Which `columns` go on changing while several others hold four or more settings, each for as many rows."""
     changes = np.diff(np.nan_to_num(np.column_stack(columns)), axis=0) != 0
-    slow = changes[:, changes.any(axis=0) & (changes.mean(axis=0) < 1 / 3)]
+    fast = changes.mean(axis=0) >= 1 / 3
+    slow = changes[:, changes.any(axis=0) & ~fast]
     sizes = np.diff(np.flatnonzero(slow.any(axis=1)), prepend=-1, append=len(slow))
-    return bool(slow.shape[1] > 1 and len(sizes) >= 4 and 2 < sizes.min() == sizes.max())
+    return np.asarray(fast & (slow.shape[1] > 1 and len(sizes) >= 4 and 2 < sizes.min() == sizes.max()))
 
 
 def takes_turns(values: Array) -> bool:

@@ -230,11 +230,12 @@ class _Scale:
         # Of two columns that predict each other, the result has more values, or stands later.
         numeric.sort(key=lambda name: (self._levels(name), self.place[name]), reverse=True)
         tops = [self.table[name].data[:2000] for name in parameters[:_MOST_COMPARED]]
-        repeated = self.table.rows >= 16 and len(tops) > 2 and evidence.in_blocks(tops) and not is_grid(tops)
+        loose = self.table.rows >= 16 and len(tops) > 2 and not is_grid(tops)
+        varying = list(compress(parameters, evidence.vary_in_blocks(tops))) if loose else []
         for name in numeric[:_MOST_COMPARED]:
             if not (others := [other for other in parameters if other != name]):
                 break
-            scatters = repeated and not evidence.looks_typed([self._some(name)])
+            scatters = name in varying and not evidence.looks_typed([self._some(name)])
             if doubt := "varies while the other columns repeat" if scatters else self._dependence(name, others):
                 self._take(name, "metric", doubt)
                 parameters.remove(name)
