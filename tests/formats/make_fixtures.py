@@ -7,6 +7,7 @@ so their files are imitated in the tests.
 
 import json
 import math
+import os
 import re
 import shutil
 import sqlite3
@@ -250,8 +251,6 @@ def mlflow():
 
 def mlflow_stores():
     """A search under a parent run, with a deleted trial, in both kinds of store."""
-    import os
-
     os.environ |= {"MLFLOW_ALLOW_FILE_STORE": "true", "MLFLOW_DISABLE_TELEMETRY": "true"}
     import mlflow
     import numpy as np
@@ -349,6 +348,7 @@ def ax():
 
 def ray():
     """Under a search algorithm, with trials of any length, and crashes before and after the first report."""
+    os.environ |= {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}  # the latter: on loopback
     import ray
     from ray import tune
     from ray.tune.search.optuna import OptunaSearch
