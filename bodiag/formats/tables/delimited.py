@@ -42,7 +42,8 @@ class _Head:
 def parse_table(data: bytes, separator: str | None = None) -> Table:
     """The table in `data`, the bytes of a UTF-8 file. Its `separator` is found out unless it is given."""
     reading: list[str] = []
-    data = data.replace(b"\0", b"").replace(b"\r\n", b"\n").replace(b"\r", b"\n").replace(codecs.BOM_UTF8, b"")
+    for old, new in ((b"\0", b""), (b"\r\n", b"\n"), (b"\r", b"\n"), (codecs.BOM_UTF8, b"")):
+        data = data.replace(old, new) if old[:1] in data else data  # one byte is found much faster than several
     head = _read_head(data, separator or "".join(_SEPARATORS))
     rows = data.count(b"\n") - data.count(b"\n\n") - head.lines  # a close guess, before the costly part
     limits.check_shape(rows, len(head.names))
@@ -103,7 +104,10 @@ def _read_head(data: bytes, separators: str) -> _Head:
     if first + 1 < len(rows) and _is_second_level(header, rows[first + 1]):
         last += 1
         names = ["_".join(filter(None, pair)) for pair in zip_longest(header, rows[last])]
-    marks = decimal_marks([cell for row in rows[last + 1 :] for cell in row])
+    if separator == " " and _has_row_names(text, header, rows[1:]):
+        names, header = ["", *names], ["", *header]
+    cells = [cell for row in rows[last + 1 :] for cell in row]
+    marks = decimal_marks(cells if separator == ";" or "," in "".join(cells) else [])
     comma = marks[","] > marks["."] or (separator == ";" and (marks[","] or not marks["."]))
     return _Head(separator, "," if comma else ".", unique_names(names), header, first, lines[last], rows[last + 1 :])
 
@@ -129,6 +133,12 @@ def _is_second_level(header: list[str], row: list[str]) -> bool:
     repeated = [cell for name, cell in zip(header, row, strict=False) if name and counts[name] > 1]
     single = [cell for name, cell in zip(header, row, strict=False) if name and counts[name] == 1]
     return all(repeated) and not all(map(is_numeral, repeated)) and 2 * single.count("") >= len(single) > 0
+
+
+def _has_row_names(text: str, header: list[str], rows: list[list[str]]) -> bool:
+    """Whether each row starts with a number that has no header, as R and pandas print a table and R writes one."""
+    numbered = all(len(row) == len(header) + 1 and row[0].isdecimal() for row in rows)
+    return numbered and bool(re.match(r' |".*\n"\d', text))
 
 
 def _whole_lines(data: bytes, start: int, head: _Head) -> int:

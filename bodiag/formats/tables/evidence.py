@@ -5,7 +5,8 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from bodiag.columns import Column
-from bodiag.space import Array
+from bodiag.space import Array, Mask
+from bodiag.structure.grids import config_numbers
 from bodiag.trials import Rows
 
 FEWEST = 8  # rows; fewer fall into a pattern by chance
@@ -25,18 +26,10 @@ def levels(values: Array) -> int:
 
 def groups_of(columns: Sequence[Array | Rows]) -> Rows:
     """For each row, which combination of values in these `columns` it has, numbered in order of appearance."""
-    table = np.ascontiguousarray(np.nan_to_num(np.column_stack(columns), nan=np.inf))
-    rows = table.view(f"V{table.shape[1] * table.itemsize}").ravel()
-    _, firsts, groups = np.unique(rows, return_index=True, return_inverse=True)
-    return np.argsort(np.argsort(firsts))[groups]
-
-
-def seldom_repeat(columns: Sequence[Array]) -> bool:
-    """Whether nine rows in ten have a combination of their own in these `columns`. Quicker than `groups_of`."""
-    mixed = sum(
-        np.nan_to_num(values, nan=-0.7, posinf=0.3, neginf=0.1) / np.sqrt(np.pi + k) for k, values in enumerate(columns)
+    _, firsts, groups = np.unique(
+        config_numbers(column.astype(float) for column in columns), return_index=True, return_inverse=True
     )
-    return levels(np.atleast_1d(mixed)) > 0.9 * len(columns[0])
+    return np.argsort(np.argsort(firsts))[groups]
 
 
 def places_in(groups: Rows) -> Rows:
@@ -79,14 +72,10 @@ def starts_evenly(values: Array) -> bool:
     return any(np.abs(place - np.linspace(0.05, 0.95, 10)).max() < 0.55 for place in places)  # Kolmogorov's, at 0.1%
 
 
-def is_swept(values: Array) -> bool:
-    """Whether `values` are even draws over four decades or more, as an SVM's `cost` is and a price is not."""
-    filled = values[np.isfinite(values)]
-    return bool(starts_evenly(filled) and 0 < 1e4 * filled.min() <= filled.max())
-
-
 def sorted_rows(values: Array) -> int:
     """For how many rows from the top `values` only rise or only fall; 0 if they change too seldom to tell."""
+    if len(values) > _SAMPLE and {1, -1} <= set(np.sign(np.diff(values[:_SAMPLE][np.isfinite(values[:_SAMPLE])]))):
+        return sorted_rows(values[:_SAMPLE])
     rows = np.flatnonzero(np.isfinite(values))
     steps = np.sign(np.diff(values[rows]))
     moves = np.flatnonzero(steps)
@@ -102,8 +91,8 @@ def runs_on(values: Array) -> int:
     if len(filled) < max(FEWEST, 0.8 * len(values)) or levels(filled[:1000]) <= len(filled[:1000]) / 2:
         return 0
     steps = np.diff(filled)
-    for sign in (1, -1):
-        onward, back = (sign * steps > 0).mean(), (sign * steps < 0).mean()
+    rises, falls = np.count_nonzero(steps > 0) / len(steps), np.count_nonzero(steps < 0) / len(steps)
+    for sign, onward, back in ((1, rises, falls), (-1, falls, rises)):
         if (onward > 0.5 and not back) or (len(filled) >= 20 and onward > 0.9):  # a clock may be restarted
             return sign
     early, late = filled[: len(filled) // 5], filled[-len(filled) // 5 :]
@@ -125,30 +114,48 @@ def counts_rounds(values: Array) -> bool:
     return bool(len(sizes) > 2 and np.median(sizes) > 1 and np.mean(abs(sizes / np.median(sizes) - 1) <= 0.5) > 0.6)
 
 
+def counts_some(values: Array) -> bool:
+    """Whether `values` number the rows, but not all of them."""
+    rows = np.flatnonzero(~np.isnan(values))
+    return FEWEST <= len(rows) < len(values) and bool((np.diff(values[rows]) == 1).all())
+
+
+def vary_in_blocks(columns: Sequence[Array]) -> Mask:
+    """Which `columns` go on changing while several others hold four or more settings, each for as many rows."""
+    changes = np.diff(np.nan_to_num(np.column_stack(columns)), axis=0) != 0
+    fast = changes.mean(axis=0) >= 1 / 3
+    slow = changes[:, changes.any(axis=0) & ~fast]
+    sizes = np.diff(np.flatnonzero(slow.any(axis=1)), prepend=-1, append=len(slow))
+    return np.asarray(fast & (slow.shape[1] > 1 and len(sizes) >= 4 and 2 < sizes.min() == sizes.max()))
+
+
 def takes_turns(values: Array) -> bool:
     """Whether `values` count round and round, as the number of a worker does: 0, 1, 2, 0, 1, 2..."""
     count = levels(values[:100])
     return 2 < count <= len(values) / 5 and bool((values - values[0] == np.arange(len(values)) % count).all())
 
 
-def keeps_record(values: Array, results: Array) -> bool:
-    """Whether `values` follow from the `results` so far: their best, the gap to it, a flag for a record, their mean."""
-    if len(values) < FEWEST:
-        return False
-    records = np.array([np.fmin.accumulate(results), np.fmax.accumulate(results)])
-    with np.errstate(all="ignore"):
-        mean = np.nancumsum(results) / np.cumsum(~np.isnan(results))
-        known = np.vstack([records, np.roll(records, 1, axis=1), results - records, records - results, mean])
-        close = np.abs(known - values) <= 2e-3 * np.abs(values) + 1e-4 * np.abs(results)
-    if levels(values) > 1 and close[:, ~np.isnan(results)].sum(axis=1).max() > max(
-        0.95 * np.isfinite(results).sum(), FEWEST - 1
-    ):
-        return True
-    marks = np.nan_to_num(values[1:], nan=-1)
-    for new in records[:, 1:] != records[:, :-1] if levels(marks) == 2 else ():
-        if 3 <= new.sum() < len(marks) / 2 and ((marks == marks[new.argmax()]) == new).all():
+class Records:
+    """What follows from the `results` so far: their best, the gap to it, a flag for a record, and their mean."""
+
+    def __init__(self, results: Array) -> None:
+        records, self._known = np.array([np.fmin.accumulate(results), np.fmax.accumulate(results)]), ~np.isnan(results)
+        with np.errstate(all="ignore"):
+            mean = np.nancumsum(results) / np.cumsum(self._known)
+            courses = np.vstack([records, np.roll(records, 1, axis=1), results - records, records - results, mean])
+        self._courses, self._slack = courses[:, self._known], 1e-4 * np.abs(results[self._known])
+        self._enough = max(0.95 * np.isfinite(results).sum(), FEWEST - 1)
+        self._flags = [new for new in records[:, 1:] != records[:, :-1] if 3 <= new.sum() < len(new) / 2]
+
+    def kept_in(self, values: Array) -> bool:
+        """Whether `values` are one of those."""
+        some = values[self._known]
+        with np.errstate(all="ignore"):
+            close = np.abs(self._courses - some) <= 2e-3 * np.abs(some) + self._slack
+        if close.sum(axis=1).max() > self._enough and levels(values) > 1:
             return True
-    return False
+        marks = np.where(np.isnan(values[1:]), -1, values[1:])
+        return any(((marks == marks[new.argmax()]) == new).all() and levels(marks) == 2 for new in self._flags)
 
 
 def _ranks(values: Array) -> Array:

@@ -72,6 +72,16 @@ def is_index(column: Column) -> bool:
     return columns.whole_numbers(column) is not None and len(np.unique(column.data)) == len(column.data)
 
 
+def is_swept(column: Column) -> bool:
+    """Whether a `column` that may be named like a result is a setting, as an SVM's `cost` is and a price is not.
+
+    Its values are then even draws over four decades or more.
+    """
+    filled = column.data[np.isfinite(column.data)]
+    wide = len(filled) and 0 < filled.min() <= filled.max() / 1e4
+    return bool(wide and not names.is_plain_measure(column.name) and evidence.starts_evenly(filled))
+
+
 def likeliest_objective(table: Table, roles: Roles) -> tuple[str | None, bool]:
     """The best guess at the objective of a table that only its names describe, and whether it needs no question.
 
@@ -90,8 +100,8 @@ def likeliest_objective(table: Table, roles: Roles) -> tuple[str | None, bool]:
         return evidence.likeness(some[name], others) if some[name].labels is None else 0.0
 
     if not named:
-        ends = [*varied[-1:], *varied[:1]]
-        return next(filter(names.is_neutral, varied), None) or max(ends, key=predicted, default=None), False
+        odds = {name: predicted(name) + bonus for end, bonus in ((varied[:1], 0), (varied[-1:], 0.3)) for name in end}
+        return next(filter(names.is_neutral, varied), None) or max(odds, key=odds.__getitem__, default=None), False
     best = min(named, key=lambda name: (not names.is_plain_measure(name), names.remoteness(name)))
     if len(named) > 1:
         return best, False
@@ -145,8 +155,12 @@ def _counter(table: Table, dialect: Dialect, free: list[str]) -> str | None:
     counters = [
         name for name in unused if table.is_numeric(name) and not names.is_result(name) and _counts(table, name)
     ]
-    # Beside one that was shuffled by sorting, one that runs down the page is a ranking.
-    return min(counters, key=lambda name: evidence.sorted_rows(table[name].data) == table.rows, default=None)
+    if len(counters) < 2:
+        return next(iter(counters), None)
+    # In a table that was sorted by some result, the one that runs down the page is a ranking.
+    down = [name for name in unused if table.is_numeric(name) and evidence.sorted_rows(table[name].data) == table.rows]
+    ranked = bool(set(down) - set(counters))
+    return min(counters, key=lambda name: (name in down) == ranked)
 
 
 def _counts(table: Table, name: str) -> bool:
@@ -185,8 +199,7 @@ def _objectives(table: Table, dialect: Dialect, free: list[str], marked: bool) -
         return declared
     named = [name for name in unused if names.is_measure(name)]
     results = [name for name in named if names.is_plain_measure(name) or not evidence.looks_set(table[name])]
-    if any(map(names.is_plain_measure, results)):
-        results = [name for name in results if names.is_plain_measure(name) or not evidence.is_swept(table[name].data)]
+    results = [name for name in results if not is_swept(table[name])] or results
     between = unused[unused.index(results[0]) : unused.index(results[-1])] if results else []
     together = all(map(names.is_result, between))  # otherwise `value` may be a setting
     return (

@@ -15,6 +15,7 @@ _FOOT, _HEAD, _ELSEWHERE = 12, 4, 100  # rows that are looked at
 _WORD = re.compile(r"((grand |sub)?total|sum|mean|average|median|std|min|max|best)\W*|# .*", re.IGNORECASE)
 # How likely a match may be by chance: in a row with a word for a number, in one that looks odd, and in any other.
 _LABELLED, _ODD, _ORDINARY = 1.0, 0.1, 2e-5
+_STALE = 1e-3  # in an odd row that matches in only half of its columns
 
 _Statistic = Callable[[Array], Any]
 _COMMON: list[_Statistic] = [np.sum, np.mean, np.std, partial(np.std, ddof=1), np.min, np.max]
@@ -62,6 +63,10 @@ class _Rows:
         self.has_ids = any(len(column.labels or ()) > len(column.data) / 2 for column in texts)  # each label is new
         self.gaps = {name: gaps for name in table.names if 0 < (gaps := ~table.filled(name)).sum() <= _ELSEWHERE}
 
+    def _is_choice(self, name: str, row: int) -> bool:
+        """Whether a cell holds a word that other rows have too."""
+        return isinstance(cell := self.table.cell(name, row), str) and self.table.count(name, cell) > 2
+
     def sums_up(self, row: int, others: Mask) -> bool:
         """Whether the numbers in `row` are statistics of the `others`. The more it looks like a trial, the surer."""
         table, first, labelled = self.table, self.table.names[:2], bool(self.labelled[row])
@@ -78,6 +83,7 @@ class _Rows:
             anywhere = ([(pairs[0][0], numbers)] for numbers in self.numbers)
             return any(_chance(statistic, pair, others) <= 1 for pair in anywhere for statistic in _COMMON + _RARER)
         unnumbered = first[0] in blank and evidence.levels(table[first[0]].data[others]) > 0.9 * others.sum()
+        unnumbered = unnumbered and not any(self._is_choice(name, row) for name in table.names[1:20])
         odd = (new and worded) or (len(blank) > 1 and (new or first[0] in blank)) or (unnumbered and len(pairs) > 1)
         if (
             not (labelled or odd)
@@ -94,6 +100,10 @@ class _Rows:
         statistics = _COMMON + _RARER if labelled or odd or new or blank else _COMMON
         if any(_chance(statistic, pairs, others) <= most for statistic in statistics):
             return True
+        for statistic in _COMMON[:4] if labelled or odd or len(blank) > 1 else ():  # a cell above may have been edited
+            hits = [chance for pair in pairs[:50] if (chance := _chance(statistic, [pair], others)) <= 1]
+            if 2 * len(hits) >= len(pairs[:50]) and np.prod(hits) <= _STALE:
+                return True
         if not label or not (labelled or new):
             return False
         mixed = np.prod([min(_chance(statistic, [pair], others) for statistic in _COMMON) for pair in pairs[:50]])
@@ -111,14 +121,15 @@ def _chance(statistic: _Statistic, pairs: _Pairs, rows: Mask) -> float:
         if len(some := numbers[rows & np.isfinite(numbers)]) < 2:
             return np.inf
         with np.errstate(all="ignore"):
-            exact, spread = float(statistic(some)), float(np.ptp(some))
+            exact = float(statistic(some))
         decimals = len(np.format_float_positional(value, precision=12, trim="-").partition(".")[2])
         rounding = 0.51 * 10.0**-decimals
         if not decimals:  # a 1 is no evidence of a mean of 0.6
             rounding = min(rounding, max(0.05 * abs(exact), 0.005))
-        if not (
-            np.isfinite(exact) and abs(value - exact) <= (slack := max(rounding, 2e-4 * min(abs(exact), 5 * spread)))
-        ):
+        if not np.isfinite(exact) or (miss := abs(value - exact)) > max(rounding, 2e-4 * abs(exact)):
+            return np.inf
+        spread = float(some.max()) - float(some.min())
+        if miss > (slack := max(rounding, 2e-4 * min(abs(exact), 5 * spread))):
             return np.inf
         far = not some.min() - spread <= value <= some.max() + spread
         chance *= max(float(np.mean(some == value)), min(2 * slack / spread, 1) if spread else 1) * (1e-3 if far else 1)
