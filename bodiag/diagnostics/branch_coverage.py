@@ -54,9 +54,8 @@ def _chance(branch: BranchTrials, analysis: Analysis) -> float:
     points = _varying(analysis.encoded.unit[rows], analysis.encoded.categorical)
     if len(rows) < FEW or not points.size or not np.isfinite(analysis.reached):
         return missed
-    heights = (
-        np.minimum(analysis.losses[rows] - analysis.reached + 2 * analysis.margin, 1e6 * analysis.gap) / analysis.gap
-    )
+    far = 1e6 * analysis.gap
+    heights = np.clip(analysis.losses[rows] - analysis.reached + 2 * analysis.margin, -far, far) / analysis.gap
     return math.sqrt(missed * chance_below(points, heights))
 
 

@@ -44,7 +44,7 @@ def curve_table(run: Run, rows: Rows, configs: Rows) -> CurveTable | None:
         owners, steps, losses = place[configs[points]], budgets[points], run.losses[points]
     else:
         return None
-    known = np.isfinite(losses + steps)
+    known = np.isfinite(losses) & np.isfinite(steps)
     every = np.unique(steps[known])
     if len(every) < 2:
         return None
@@ -70,7 +70,7 @@ def censored_ranks(table: CurveTable) -> Array:
     usable = table.stopped | ~np.isnan(table.finals)
     shared = np.minimum(table.last[:, None], table.last)
     mine = np.where(shared >= 0, table.losses[np.arange(count)[:, None], shared], np.nan)
-    mine = np.where(np.isnan(table.finals[:, None] + table.finals), mine, table.finals[:, None])
+    mine = np.where(np.isnan(table.finals)[:, None] | np.isnan(table.finals), mine, table.finals[:, None])
     mine[~usable] = np.nan
     compared = np.count_nonzero(~np.isnan(mine) & ~np.isnan(mine.T), axis=1)
     beaten = (mine > mine.T).sum(axis=1) + (mine == mine.T).sum(axis=1) / 2

@@ -349,6 +349,8 @@ def ax():
 def ray():
     """Under a search algorithm, with trials of any length, and crashes before and after the first report."""
     os.environ |= {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}  # the latter: on loopback
+    os.environ["HOME"] = str(SCRATCH)  # without the file below, Ray asks cloud metadata addresses where it is running
+    (SCRATCH / "ray_bootstrap_config.yaml").write_text("provider:\n  type: local\n")
     import ray
     from ray import tune
     from ray.tune.search.optuna import OptunaSearch

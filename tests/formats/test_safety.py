@@ -119,6 +119,7 @@ def test_what_is_no_source_is_refused(source):
         bodiag.load(source)
 
 
+@pytest.mark.filterwarnings("error::RuntimeWarning")
 def test_damaged_files_give_a_run_or_a_message():
     opened = [fuzzing.try_one(seed) for seed in range(300)]
     assert 0.2 < sum(opened) / len(opened) < 0.8  # otherwise the damage tests only one of the two

@@ -294,7 +294,8 @@ def _unmarked(table: Table, settings: list[str], free: list[str], results: Array
             rest = [table[other].data for other in settings if other != name]
             groups = groups_of(rest)
             order = np.argsort(groups, kind="stable")
-            rises = np.diff(table[name].data[order])[np.diff(groups[order]) == 0] > 0
+            ordered = table[name].data[order]
+            rises = (ordered[1:] > ordered[:-1])[np.diff(groups[order]) == 0]
             drawn = any(levels(other) > groups.max() / 2 for other in rest)
             if drawn and len(rises) >= max(6, table.rows / 8) and rises.all() and counts[0] > counts[-1]:
                 return Repeats(groups, name, Guess("budget", "rises as configurations are tried again"))

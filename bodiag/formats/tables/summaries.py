@@ -128,9 +128,10 @@ def _chance(statistic: _Statistic, pairs: _Pairs, rows: Mask) -> float:
             rounding = min(rounding, max(0.05 * abs(exact), 0.005))
         if not np.isfinite(exact) or (miss := abs(value - exact)) > max(rounding, 2e-4 * abs(exact)):
             return np.inf
-        spread = float(some.max()) - float(some.min())
+        low, high = float(some.min()), float(some.max())
+        spread = high - low
         if miss > (slack := max(rounding, 2e-4 * min(abs(exact), 5 * spread))):
             return np.inf
-        far = not some.min() - spread <= value <= some.max() + spread
+        far = not low - spread <= value <= high + spread
         chance *= max(float(np.mean(some == value)), min(2 * slack / spread, 1) if spread else 1) * (1e-3 if far else 1)
     return chance
