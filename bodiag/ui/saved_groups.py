@@ -68,7 +68,7 @@ def _group_controls(group: UploadedGroup, i: int, usual: str) -> None:
         return
     show.caption(f"{text.count(len(group.runs), 'run')} in {text.listed(group.files, 4)}")
     if any(run.study for run in group.runs.values()):
-        short = dict(zip(group.runs, text.abridged(group.runs, 30), strict=True))
+        short = dict(zip(group.runs, text.abridged(group.runs, 16), strict=True))
         kept = [name for name in group.runs if name not in group.left_out]
         menu = address.showing(f"studies-{i}", kept, leave_out, group.runs)
         st.multiselect("Studies that count", format_func=short.__getitem__, select_all=False, **menu)

@@ -1,7 +1,9 @@
 """The dashboard keeps what a visitor gave it, and shows what they asked for; in Chromium."""
 
 import importlib.util
+import io
 import re
+import zipfile
 
 import optuna
 import pytest
@@ -125,6 +127,18 @@ def test_groups_of_studies_are_compared_and_kept(page, server, tmp_path):
     expect(headline).to_be_visible()
     page.reload()
     expect(headline).to_be_visible()
+
+
+def test_a_zip_gives_a_group_all_its_runs(page, server):
+    visit(page, f"{server}/compare?of=Saved+runs")
+    for nth, name in enumerate(("tpe", "random")):
+        with zipfile.ZipFile(data := io.BytesIO(), "w") as archive:
+            for seed in range(3):
+                archive.writestr(
+                    f"results/seed{seed}.csv", to_csv(bodiag.optimize("sphere", name, 12, seed).to_frame())
+                )
+        drop(page, file(f"{name}.zip", data.getvalue()), nth)
+    expect(page.locator(".bd-note", has_text="3 seeds of 12 trials").filter(has_text="tpe")).to_be_visible()
 
 
 def test_the_new_run_form_keeps_what_was_typed_and_says_what_is_wrong(page, server):
