@@ -78,7 +78,7 @@ def abridged(names: Iterable[str], most: int) -> list[str]:
     names = list(names)
     if all(len(name) <= most for name in names):
         return names
-    spaced = all(len(word) <= most for name in names for word in name.split())
+    spaced = all(len(f"… {word}") <= most for name in names for word in name.split())
     pieces = [re.findall(r"\s*\S+\s*" if spaced else r"[^\W_]+[\W_]*|[\W_]+", name) for name in names]
     uses = Counter(piece.strip(" ,") for each in pieces for piece in set(each))
 
