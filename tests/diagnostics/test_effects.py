@@ -138,6 +138,16 @@ def test_a_bad_branch_goes_with_its_parameters_but_only_after_a_fair_trial():
     assert "bad" in bodiag.effects(run.take(np.flatnonzero(~bad | (bad.cumsum() <= 6)))).space["algo"]
 
 
+def test_a_shared_range_that_rests_on_one_branch_says_so():
+    space = Space(Choice("model", ["a", "b"]), Float("rate", 0, 1), Float("depth", 0, 1, when={"model": "b"}))
+    rng = np.random.default_rng(0)
+    configs = [{"model": "a", "rate": rate} for rate in rng.random(50).tolist()]
+    configs += [{"model": "b", "rate": 0.9, "depth": 0.5}, {"model": "b", "rate": 0.8, "depth": 0.1}]
+    trials = [Trial(config, (config["rate"] - 0.3) ** 2) for config in configs]
+    found = bodiag.effects(bodiag.Run.of(trials, space=space))
+    assert found.notes == ("The best trials all have model = a, so the next range of rate may not suit another model.",)
+
+
 def test_a_choice_that_coincides_with_a_rare_branch_is_not_taken_for_a_parent():
     configs = [{"mode": "abb"[min(i, 2)], "algo": "zxy"[i and 1 + i % 2]} for i in range(30)]
     configs = [c | {"depth": i / 7} if i else c for i, c in enumerate(configs)]

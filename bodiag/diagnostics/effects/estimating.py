@@ -1,15 +1,16 @@
 """From a run to its effects."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from bodiag import text
-from bodiag.diagnostics.effects.importance import Matters, importances, judge_matters, varying
+from bodiag.diagnostics.effects.importance import Matters, descendants, importances, judge_matters, varying
 from bodiag.diagnostics.effects.next_space import Change, choose_change, consistent, good_part, rounded, space_of
 from bodiag.diagnostics.effects.results import EffectCurve, Effects, ParameterEffect
 from bodiag.diagnostics.effects.sample import Sample, searched_space, take_sample, without_untried_branches
-from bodiag.diagnostics.effects.surface import Surface
+from bodiag.diagnostics.effects.surface import LEADERS, Surface
 from bodiag.diagnostics.judging import as_run
 from bodiag.models.gaussian_process import MAX_SCALES
 from bodiag.run import Run
@@ -65,7 +66,9 @@ def effects(run: Any) -> Effects:
         for j, p in enumerate(space)
     ]
     ranked = tuple(sorted(parameters, key=lambda p: -(p.importance or 0)))
-    return Effects(**known, parameters=ranked, space=space_of(final), quality=surface.quality, surface=surface)
+    following = space_of(final)
+    known["notes"] += tuple(_branch_notes(surface, following, [p.name for p in ranked if p.action != "keep"]))
+    return Effects(**known, parameters=ranked, space=following, quality=surface.quality, surface=surface)
 
 
 def _examine(
@@ -81,6 +84,21 @@ def _examine(
     curve = EffectCurve(tuple(map(p.from_number, grid.tolist())), *lines)
     good = good_part(surface, j, grid, mean, covariance, answers.count("yes"))
     return curve, good if matters == "yes" else None, choose_change(surface, j, matters, good, grid, mean)
+
+
+def _branch_notes(surface: Surface, following: Space, changed: list[str]) -> Iterator[str]:
+    """Where branches of the `following` space share a `changed` parameter, but the best trials all lie in one."""
+    space = surface.sample.space
+    for parent in following:
+        if parent.when or not descendants(following, following.index[parent.name]) or parent.levels < 2:
+            continue
+        values = np.unique(surface.sample.values[:LEADERS, space.index[parent.name]])
+        conditions = {name: following[name].when or {} for name in changed if name in following and name != parent.name}
+        shared = [name for name, when in conditions.items() if not when or len(when.get(parent.name, ())) > 1]
+        if shared and len(values) == 1:
+            branch = text.config({parent.name: space[parent.name].from_number(values[0])})
+            names = text.listed(shared, 4)
+            yield f"The best trials all have {branch}, so the next range of {names} may not suit another {parent.name}."
 
 
 def _obstacle(run: Run, sample: Sample) -> str | None:
