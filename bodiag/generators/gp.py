@@ -107,13 +107,6 @@ class Gp(ModelBased):
     def _density_options(self) -> SimpleNamespace:
         return resolve(Tpe.OPTIONS, Tpe.PRESETS, {})  # for the TS gate
 
-    def _unguided(self, branch: Branch) -> Array:
-        units = super()._unguided(branch)
-        if self.settings.stratified and not branch.asked and branch.warmup == 1:
-            # The first trial lies near the middle, where users tend to put the values that they trust.
-            units[-1] = np.where(branch.is_free & ~self._space.categorical, 0.45 + 0.1 * units[-1], units[-1])
-        return units
-
     def _trials_per_model(self, branch: Branch) -> int:
         return 1
 

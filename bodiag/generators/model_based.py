@@ -111,6 +111,7 @@ class ModelBased(ABC):
         self._space, self._rng = space, np.random.default_rng(seed)
         self._history = History(len(space))
         trials, branches = trials or _ASSUMED_TRIALS, split(space) if self._splits() else [Branch(space, {})]
+        self._planned = trials
         self._allocator = Allocator(space, branches, trials, self.settings.restarts)
         self._warmup = self.settings.min_points_in_model or self._usual_warmup(branches, trials)
         self._pending: Pending[tuple[Branch, Array, bool]] = Pending(space)
@@ -152,7 +153,9 @@ class ModelBased(ABC):
             ranked = ranked[: bisect_left(branch.losses, math.inf)]
         groups = branch.groups if s.multivariate else branch.singles
         rows = history.rows[: history.count]
-        return ParzenModel(self._space, rows, history.losses, ranked, groups, branch.template, self._parzen)
+        left = self._planned - history.count
+        patience = (min(left, 70) + 10) / 50 if left >= 0 else 1.0  # past its planned end, a run may go on for long
+        return ParzenModel(self._space, rows, history.losses, ranked, groups, branch.template, self._parzen, patience)
 
     def ask(self) -> Config:
         """The next configuration: a value for each active parameter. It repeats none while others are untried."""
@@ -249,7 +252,11 @@ class ModelBased(ABC):
             return branch.uniform(self._rng, 12)
         share = branch.minimum / sum(each.minimum for each in self._allocator.branches)
         count = 12 if branch.asked or branch.warmup > 1 else min(math.ceil(share * self._warmup), 1000)
-        return stratified(self._space, branch, count, self._rng)
+        units = stratified(self._space, branch, count, self._rng)
+        if not branch.asked and branch.warmup == 1:
+            # The first trial lies near the middle, where users tend to put the values that they trust.
+            units[-1] = np.where(branch.is_free & ~self._space.categorical, 0.45 + 0.1 * units[-1], units[-1])
+        return units
 
     def _probe_due(self, branch: Branch) -> bool:
         if not (self.settings.probes and self._probes < _MOST_PROBES and has_settled(branch)):

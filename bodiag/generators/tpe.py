@@ -14,31 +14,32 @@ class Tpe(ModelBased):
     """The generator "tpe", a tree-structured Parzen estimator (Bergstra et al., 2011).
 
     It scores candidates by ln l − ln g, where l is the density of the good trials and g that of the others.
+    By default, a candidate also gains by keeping its distance from the trials made, while the run has time left.
 
     Args:
         space: The parameters to search.
         seed: The same seed, told the same losses, asks for the same configurations.
-        trials: The run's length, by which it paces its warm-up, restarts and choice of branch. None assumes 100.
+        trials: The run's length, by which it paces its warm-up, exploration and choice of branch. None assumes 100.
         **options: Any of the options below, as keywords.
     """
 
     OPTIONS = (
-        *shared_options(n_samples=10, most=64, reuse=3),
+        *shared_options(n_samples=12, most=64, reuse=3),
         Option("failed_trials", "worst", "A failed trial ranks last, or (a fault) is left out.", ("worst", "ignore")),
         Option("multivariate", True, "One joint density for parameters that are active together, or one each.", SWITCH),
-        Option("good_share", 0.4, "The share of trials that count as good.", (), float, 0.01, 0.9),
+        Option("good_share", 0.3, "The share of trials that count as good.", (), float, 0.01, 0.9),
         Option(
             "good_count",
             "active",
             "Take that share of the trials where a parameter is active, or (a fault) of all trials.",
             ("active", "all"),
         ),
-        Option("cap_good", True, "Keep the good set to a few trials per parameter, however long the run.", SWITCH),
+        Option("cap_good", True, "Keep the good set to eight trials, however long the run.", SWITCH),
         Option(
             "kde_sample_weight_scaler",
-            "rank",
+            "rank-squared",
             "How much more the best of the good trials weigh. None weighs them alike.",
-            (None, "normalize", "std-exp", "rank"),
+            (None, "normalize", "std-exp", "rank", "rank-squared"),
         ),
         Option(
             "bw_method",

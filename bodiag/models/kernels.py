@@ -63,8 +63,8 @@ class Kernel:
         """Per parameter: a number's standard deviation in the unit cube, or a category's chance of a switch."""
         return np.concatenate([np.linalg.norm(self._root, axis=0), self._switch])
 
-    def log_mixtures(self, points: Array, centres: Array, weights: Array, floor: float) -> Array:
-        """ln(`floor` + Σ weight · kernel) at `points`, for kernels at `centres`; a row for each row of `weights`."""
+    def _heights(self, points: Array, centres: Array, lowest_log: float) -> Array:
+        """The kernel as a share of its peak: a row for each of `centres`, a column for each of `points`."""
         n = self._numeric
         a, b = points[:, :n].dot(self._whiten), centres[:, :n].dot(self._whiten)
         logs = b.dot(a.T)
@@ -72,9 +72,31 @@ class Kernel:
         logs -= 0.5 * (a[:, None] @ a[:, :, None]).ravel()
         for j, penalty in enumerate(self._penalties, n):
             logs -= penalty * (np.abs(centres[:, j, None] - points[:, j]) > 1e-9)
-        totals = weights.dot(np.exp(np.maximum(logs, -600.0, out=logs), out=logs))  # underflow is slow
+        return np.exp(np.maximum(logs, lowest_log, out=logs), out=logs)  # underflow is slow
+
+    def log_mixtures(self, points: Array, centres: Array, weights: Array, floor: float) -> Array:
+        """ln(`floor` + Σ weight · kernel) at `points`, for kernels at `centres`; a row for each row of `weights`."""
+        totals = weights.dot(self._heights(points, centres, -600.0))
         totals += floor * math.exp(min(-self._log_peak, 600))
         return np.log(totals) + self._log_peak
+
+    def two_scale_logs(self, points: Array, centres: Array, weights: Array, floors: Array) -> Array:
+        """`log_mixtures` at two scales at once, each row less a constant of its own.
+
+        Args:
+            points: Where to evaluate.
+            centres: Where the kernels are.
+            weights: Two rows for this kernel, then two for one that is half as wide: its fourth power.
+            floors: A column with a floor for each row.
+        """
+        heights = self._heights(points, centres, -150.0)
+        totals = weights.dot(heights)
+        heights *= heights
+        heights *= heights
+        weights[2:].dot(heights, out=totals[2:])
+        totals[2:] *= 2.0**self._numeric
+        totals += floors * math.exp(min(-self._log_peak, 600))
+        return np.log(totals, out=totals)
 
     def draw(
         self, numbers: Array, categories: Array | None, rng: np.random.Generator, count: int, stretch: float
@@ -106,33 +128,34 @@ def diagonal_kernel(group: ParameterGroup, bandwidths: Array, smooth: bool = Tru
     return Kernel(group, np.diag(bandwidths[:n] ** 2), switch.tolist())
 
 
-def spread_kernel(group: ParameterGroup, ranked: Array, good: int, trials: int, smooth: bool) -> Kernel:
+def spread_kernel(group: ParameterGroup, ranked: Array, good: int, trials: int, patience: float, smooth: bool) -> Kernel:
     """A kernel shaped like the cloud of the best points: it follows a valley and narrows with it.
 
-    The constants were fitted on the benchmark's families of random problems, then rounded.
+    The constants were fitted on the tuning problems of docs/performance.md, then rounded.
 
     Args:
         group: The parameters.
         ranked: The trials' unit values of them, best first.
         good: How many of those count as good.
         trials: How many trials there were before any thinning.
+        patience: What to multiply the variance by. It falls as the run nears its end.
         smooth: Whether categories may switch.
     """
     n, levels = group.numeric, group.levels.tolist()
     size, age = min(max(n, 1), 10), min(trials / 50, 3)
-    cloud = ranked[: max(int(3.3 * good * age**0.25), 2), :n]
-    # Measured from near the best point, the cloud stretches in the direction that the search is moving.
-    offsets = cloud - (0.75 * cloud[0] + 0.25 / len(cloud) * cloud.sum(axis=0))
+    cloud = ranked[: int(2.2 * good), :n]
+    # Measured from the best point, the cloud stretches in the direction that the search is moving.
+    offsets = cloud - cloud[0]
     covariance = offsets.T.dot(offsets)
     variances = covariance.diagonal().tolist()
-    scale = (0.6 * (size / 4) ** -0.3 * age**-0.45) ** 2 / len(cloud)
-    shrinkage = n / (len(cloud) + n)  # few points give poor correlations
+    scale = (0.75 * (size / 4) ** -0.08 * age**-0.32) ** 2 * patience / len(cloud)
+    shrinkage = 3 * n / (len(cloud) + 3 * n)  # few points give poor correlations
     covariance *= scale * (1 - shrinkage)
     # No parameter may freeze early, fall far behind the others, or lose sight of its neighbouring levels.
-    least = (1.6 * (trials / size + 1) ** -1.8 + 1e-6) ** 2 + 0.05 * scale * sum(variances) / max(n, 1)
-    extra = [scale * shrinkage * v + least + (0.55 / k) ** 2 for v, k in zip(variances, levels, strict=False)]
+    least = (3.7 * (trials / size + 1) ** -2.25 + 1e-6) ** 2 + 0.035 * scale * sum(variances) / max(n, 1)
+    extra = [scale * shrinkage * v + least + (0.5 / k) ** 2 for v, k in zip(variances, levels, strict=False)]
     covariance.flat[:: n + 1] += extra
-    chance = min(0.35 * age**-0.25, 3 / max(len(levels) - n, 1)) if smooth else _NEVER
+    chance = min(0.35 * age**-0.55, 0.75, 3 / max(len(levels) - n, 1)) if smooth else _NEVER
     return Kernel(group, covariance, [chance * (1 - 1 / k) for k in levels[n:]], clipped=True)
 
 
