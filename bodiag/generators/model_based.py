@@ -111,8 +111,8 @@ class ModelBased(ABC):
         self._space, self._rng = space, np.random.default_rng(seed)
         self._history = History(len(space))
         trials, branches = trials or _ASSUMED_TRIALS, split(space) if self._splits() else [Branch(space, {})]
-        self._planned = trials
         self._allocator = Allocator(space, branches, trials, self.settings.restarts)
+        self._planned = trials
         self._warmup = self.settings.min_points_in_model or self._usual_warmup(branches, trials)
         self._pending: Pending[tuple[Branch, Array, bool]] = Pending(space)
         self._seen: set[bytes] = set()

@@ -128,7 +128,9 @@ def diagonal_kernel(group: ParameterGroup, bandwidths: Array, smooth: bool = Tru
     return Kernel(group, np.diag(bandwidths[:n] ** 2), switch.tolist())
 
 
-def spread_kernel(group: ParameterGroup, ranked: Array, good: int, trials: int, patience: float, smooth: bool) -> Kernel:
+def spread_kernel(
+    group: ParameterGroup, ranked: Array, good: int, trials: int, patience: float, smooth: bool
+) -> Kernel:
     """A kernel shaped like the cloud of the best points: it follows a valley and narrows with it.
 
     The constants were fitted on the tuning problems of docs/performance.md, then rounded.

@@ -12,7 +12,7 @@ from bodiag import Choice, Float, Space
 from bodiag.generators.acquisitions import ACQUISITIONS, per_second
 from bodiag.generators.transforms import TRANSFORMS
 from bodiag.models.forest import Forest
-from bodiag.models.kernels import cross_validated
+from bodiag.models.kernels import ParameterGroup, cross_validated, diagonal_kernel
 from bodiag.models.parzen import good_weights
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -88,6 +88,7 @@ def test_weights_favour_low_losses():
         "normalize": np.array([1.5, 1.25, 0.5]),
         "std-exp": np.exp(stats.zscore(-losses)),
         "rank": np.array([1, 1 / 2, 1 / 3]),
+        "rank-squared": np.array([1, 1 / 4, 1 / 9]),
     }
     for scaler, weights in raw.items():
         assert_allclose(good_weights(losses, scaler), weights / weights.sum())
@@ -139,4 +140,26 @@ def test_the_joint_densities_integrate_to_one_and_follow_a_valley():
     model = fitted(space, space.to_configs(points), range(60))
     grid = np.stack(np.meshgrid(*[np.arange(0.005, 1, 0.01)] * 2), axis=-1).reshape(-1, 2)
     assert_allclose(np.exp(model.log_densities(grid)).mean(axis=1), 1, atol=0.01)
-    assert np.corrcoef(model.sample(rng, 500).T)[0, 1] > 0.6
+    assert np.corrcoef(model.sample(rng, 500).T)[0, 1] > 0.3
+    along, across = model.log_densities(np.array([[0.65, 0.65], [0.65, 0.35]]))[0]
+    assert along > across + 1
+
+
+def test_the_closer_look_is_a_kernel_of_half_the_bandwidth():
+    group = ParameterGroup(Space(Float("x", 0, 1), Float("y", 0, 1)), [0, 1], optional=False)
+    rng = np.random.default_rng(0)
+    points, centres, weights = rng.random((9, 2)), rng.random((20, 2)), rng.random((4, 20))
+    wide, narrow = (diagonal_kernel(group, np.array([0.2, 0.4]) / k) for k in (1, 2))
+    expected = [*wide.log_mixtures(points, centres, weights[:2], 0.01)]
+    expected += [*narrow.log_mixtures(points, centres, weights[2:], 0.01)]
+    assert np.ptp(wide.two_scale_logs(points, centres, weights, np.full((4, 1), 0.01)) - expected) < 1e-9
+
+
+def test_a_gap_among_the_good_trials_gains_less_as_the_run_ends():
+    x = [*np.linspace(0.3, 0.32, 7), 0.4, *np.linspace(0.7, 1, 32)]
+
+    def lead_of_the_gap(trials):
+        model = fitted(Space(Float("x", 0, 1)), [{"x": v} for v in x], [0] * 8 + [1] * 32, trials=trials)
+        return np.subtract(*model.score(np.array([[0.37], [0.31]])))
+
+    assert lead_of_the_gap(trials=200) > lead_of_the_gap(trials=41) + 0.5

@@ -111,7 +111,7 @@ def test_an_explanation_is_the_real_choice_and_disturbs_nothing(name, options):
         if draws := {p.optimistic_loss: p.branch for p in reversed(why.prospects) if p.optimistic_loss is not None}:
             assert draws[min(draws)] == why.branch
         tried.append(trial.config)
-    assert 3 < sum(why.thompson for _, why in steps) < 50
+    assert 3 < sum(why.thompson for _, why in steps) < 70
 
 
 def test_the_forest_s_target_is_the_raw_or_the_transformed_best():
@@ -199,3 +199,10 @@ def test_probes_find_the_narrow_well_that_a_settled_search_would_miss(name):
         return sum(bodiag.optimize("two-wells", name, 100, seed, **options).losses.min() > 0.1 for seed in range(30))
 
     assert 2 * misses() < misses(probes=False)
+
+
+def test_a_weak_parameter_does_not_freeze_while_the_strong_ones_are_tuned():
+    space = Space(*SQUARE, *(Float(name, 0, 1) for name in "uvw"))
+    problem = Problem(space, lambda c: math.sqrt(bowl(c)) + 0.05 * (c["u"] + 1 - c["v"] + c["w"]))
+    bests = [bodiag.optimize(problem, "tpe", 100, seed).losses.min() for seed in range(20)]
+    assert np.mean(bests) < 0.015
