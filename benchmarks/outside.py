@@ -71,14 +71,14 @@ def _mean(values: Array) -> Array:
     return np.exp(np.log(values).mean(axis=0))
 
 
-def rows(suites: dict[str, Iterable[Case]], seeds: int, cache: Path) -> list[Row]:
-    """The table, from so many `seeds` on each problem of `suites`. The peers' runs are kept in the folder `cache`."""
+def rows(suites: dict[str, Iterable[Case]], seeds: dict[str, int], cache: Path) -> list[Row]:
+    """The table, from each searcher's `seeds` on each problem of `suites`. The folder `cache` keeps the peers' runs."""
     cases, names, results = [], [], []
     for suite, problems in suites.items():
         for case in problems:
             print(case.name, file=sys.stderr)
-            ours = {name: _ours(name, case, seeds) for name in ("gp", "tpe", "smac")}
-            results.append(ours | {name: _peer(name, case, seeds, cache) for name in PEERS})
+            ours = {name: _ours(name, case, seeds[name]) for name in ("gp", "tpe", "smac")}
+            results.append(ours | {name: _peer(name, case, seeds[name], cache) for name in PEERS})
             cases.append(case)
             names.append(suite)
     masks, table = {suite: np.array(names) == suite for suite in suites}, []
@@ -123,13 +123,15 @@ def growth(cases: list[Case]) -> Row:
 def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks.outside", description=__doc__)
     parser.add_argument("--yahpo", type=Path, help="the folder of YAHPO Gym's models; without it they are left out")
-    parser.add_argument("--seeds", type=int, default=2, help="each takes about 15 minutes, nearly all in GPSampler")
+    parser.add_argument("--seeds", type=int, default=10, help="of tpe, smac and Optuna's TPE; each takes a minute")
+    parser.add_argument("--gp-seeds", type=int, default=1, help="of gp and GPSampler; each takes about 15 minutes")
     parser.add_argument("--cache", type=Path, help="a folder that keeps the peers' runs for the next time")
     given = parser.parse_args()
     suites = {scenario: islice(surrogates(given.yahpo, scenario), 8) for scenario in SCENARIOS if given.yahpo}
+    seeds = dict.fromkeys(("tpe", "smac", TPE), given.seeds) | dict.fromkeys(("gp", GP), given.gp_seeds)
     with TemporaryDirectory() as spare:
         (cache := given.cache or Path(spare)).mkdir(parents=True, exist_ok=True)
-        table = rows(suites | {"BBOB": bbob(), "trained": trained()}, given.seeds, cache)
+        table = rows(suites | {"BBOB": bbob(), "trained": trained()}, seeds, cache)
     print(HEADER, *table, sep="\n")
     sys.exit(not all(row.met for row in table))
 
