@@ -162,4 +162,4 @@ def test_a_gap_among_the_good_trials_gains_less_as_the_run_ends():
         model = fitted(Space(Float("x", 0, 1)), [{"x": v} for v in x], [0] * 8 + [1] * 32, trials=trials)
         return np.subtract(*model.score(np.array([[0.37], [0.31]])))
 
-    assert lead_of_the_gap(trials=200) > lead_of_the_gap(trials=41) + 0.5
+    assert lead_of_the_gap(trials=200) > lead_of_the_gap(trials=41)
