@@ -12,7 +12,7 @@ import optuna
 from optuna import pruners, samplers
 from optuna.trial import TrialState
 
-from benchmarks.real_tasks import LEARNERS, SHARES, Task, surrogate_task, trained_task
+from benchmarks.real_tasks import SCENARIOS, SHARES, Task, surrogate_task, trained_task
 from benchmarks.verdicts_searchers import suggest
 from bodiag import Run
 from bodiag.space import Config
@@ -41,7 +41,7 @@ class Study:
 
 def make_task(family: str, seed: int, yahpo: Path | None) -> Task:
     rng = np.random.default_rng([seed, 0])
-    return trained_task(family, rng) if family in LEARNERS or yahpo is None else surrogate_task(yahpo, family, rng)
+    return trained_task(family, rng) if family not in SCENARIOS or yahpo is None else surrogate_task(yahpo, family, rng)
 
 
 def _sampler(kind: str, seed: int) -> samplers.BaseSampler:

@@ -9,12 +9,15 @@ from typing import Any
 
 import numpy as np
 from sklearn import datasets
-from sklearn.ensemble import GradientBoostingRegressor
+from sklearn.decomposition import PCA
+from sklearn.ensemble import ExtraTreesClassifier, GradientBoostingRegressor
+from sklearn.kernel_approximation import RBFSampler
 from sklearn.kernel_ridge import KernelRidge
-from sklearn.linear_model import ElasticNet, RidgeClassifier
+from sklearn.linear_model import ElasticNet, Ridge, RidgeClassifier, SGDClassifier
 from sklearn.naive_bayes import GaussianNB
-from sklearn.neighbors import KNeighborsClassifier
+from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.neural_network import MLPClassifier
+from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PolynomialFeatures, scale
 from sklearn.svm import SVC, SVR
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
@@ -83,9 +86,10 @@ def _network(config: Config) -> Any:
     return MLPClassifier((config["units"],), solver="sgd", warm_start=True, **own)
 
 
+Learner = tuple[tuple[str, ...], Space, Callable[[Config], Any], str]
 _CLASSES, _NUMBERS = ("digits", "breast_cancer", "wine"), ("diabetes", "friedman")
 #: Family -> its data sets, its space, how to build a model, and the parameter that stands for its cost.
-LEARNERS: dict[str, tuple[tuple[str, ...], Space, Callable[[Config], Any], str]] = {
+LEARNERS: dict[str, Learner] = {
     "svm": (
         _CLASSES,
         Space(
@@ -171,6 +175,47 @@ LEARNERS: dict[str, tuple[tuple[str, ...], Space, Callable[[Config], Any], str]]
         "C",
     ),
 }
+#: The same, for learners that only measure the stopping rule.
+MORE_LEARNERS: dict[str, Learner] = {
+    "forest": (
+        _CLASSES[:2],
+        Space(
+            Int("n_estimators", 2, 10),
+            Int("max_depth", 1, 14),
+            _log("max_features", 0.02, 1),
+            Int("min_samples_split", 2, 60, log=True),
+            Choice("criterion", ["gini", "entropy"]),
+        ),
+        lambda config: ExtraTreesClassifier(random_state=0, **config),
+        "n_estimators",
+    ),
+    "neighbours": (
+        _NUMBERS,
+        Space(Int("n_components", 1, 10), Int("k", 1, 35, log=True), Choice("weights", ["uniform", "distance"])),
+        lambda c: make_pipeline(PCA(c["n_components"]), KNeighborsRegressor(c["k"], weights=c["weights"])),
+        "n_components",
+    ),
+    "sgd": (
+        _CLASSES[:2],
+        Space(
+            Choice("loss", ["hinge", "log_loss", "modified_huber"]),
+            _log("alpha", 1e-6, 10),
+            _log("eta0", 1e-5, 1),
+            Float("l1_ratio", 0, 1),
+            Int("max_iter", 1, 8),
+        ),
+        lambda config: SGDClassifier(penalty="elasticnet", learning_rate="constant", random_state=0, **config),
+        "max_iter",
+    ),
+    "random-features": (
+        _NUMBERS,
+        Space(_log("gamma", 1e-4, 10), Int("n_components", 5, 200, log=True), _log("alpha", 1e-6, 100)),
+        lambda c: make_pipeline(
+            RBFSampler(gamma=c["gamma"], n_components=c["n_components"], random_state=0), Ridge(c["alpha"])
+        ),
+        "n_components",
+    ),
+}
 #: Scenario -> its metrics, its fidelity and the full value of that, and the metric that stands for its cost.
 SCENARIOS = {
     "lcbench": (("val_accuracy", "val_cross_entropy"), "epoch", 52, "time"),
@@ -180,7 +225,7 @@ SCENARIOS = {
 
 def trained_task(family: str, rng: np.random.Generator) -> Task:
     """A learner on one of its data sets. Each trial has a fresh split or, for a third of the tasks, all share one."""
-    names, space, build, costly = LEARNERS[family]
+    names, space, build, costly = (LEARNERS | MORE_LEARNERS)[family]
     data, split = str(rng.choice(names)), int(rng.integers(2**31)) if rng.random() < 1 / 3 else None
 
     def curve(config: Config, seed: int, shares: tuple[float, ...]) -> Iterator[float]:

@@ -1,4 +1,4 @@
-"""Measure the verdicts, the noise, the forecast and the advice on real tuning problems."""
+"""Measure the verdicts, the noise and the forecast on real tuning problems."""
 
 import argparse
 import dataclasses
@@ -9,9 +9,8 @@ import pickle
 import warnings
 import zlib
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -46,15 +45,15 @@ def more_searches(path: Path | None) -> Iterator[tuple[Run, dict]]:
         yield bodiag.load(frame, parameters=list(frame.columns[2:])), record
 
 
-def corpus(families: Sequence[str], options: argparse.Namespace) -> Iterator[Study]:
-    """Studies of every kind on these families."""
+def corpus(families: Sequence[str], options: argparse.Namespace, kinds: Sequence[str] = KINDS) -> Iterator[Study]:
+    """Studies of these `kinds` on these families. A file in the cache has the kinds that were first asked for."""
     for family in families:
         for repeat in range(options.repeats // 2 * bool(options.yahpo) if family in SCENARIOS else options.repeats):
             file = options.cache and options.cache / f"{family}-{repeat}.pkl"
             if file and file.exists():
-                yield from pickle.loads(file.read_bytes())
+                yield from (study for study in pickle.loads(file.read_bytes()) if study.kind in kinds)
                 continue
-            seeds = {kind: zlib.crc32(f"{family}{kind}{repeat}".encode()) for kind in KINDS}
+            seeds = {kind: zlib.crc32(f"{family}{kind}{repeat}".encode()) for kind in kinds}
             studies = [make_study(family, kind, seed, options.yahpo) for kind, seed in seeds.items()]
             if file:
                 file.write_bytes(pickle.dumps(studies))
@@ -123,44 +122,6 @@ def doubts(study: Study, yahpo: Path | None) -> Iterator[tuple[str, bool]]:
     yield f"`{found.correct.answer}`, and that branch was really better", lead > 0.025 * analysis.gap
 
 
-def rerun_losses(study: Study, yahpo: Path | None) -> np.ndarray:
-    """For each trial that was the best at some look, its mean loss over the same 20 fresh seeds; NaN for the others."""
-    task, run = make_task(study.family, study.seed, yahpo), study.run
-    losses = np.full(len(run), np.nan)
-    for row in {int(np.nanargmin(run.losses[:count])) for count in range(10, len(run) + 1, 10)}:
-        losses[row] = np.mean([task.loss(run.config(row), seed) for seed in range(20)])
-    return losses
-
-
-def stopping_rules(searches: Iterable[tuple[Run, float, Any]]) -> None:
-    """The advice beside a fixed budget and a patience rule that use as many trials on average.
-
-    Each search is a run, the loss of a typical random trial, and the losses by which its best trials are judged.
-    """
-    looks = np.arange(10, 201, 10)
-    regrets, ours, idle, flickers = [], [], [], []
-    for run, typical, truth in searches:
-        rows = np.array([np.nanargmin(run.losses[:count]) for count in looks])
-        if (gap := typical - np.nanmin(truth)) > 0:
-            stops = [n >= 30 and bodiag.diagnose(run.take(slice(n))).advice.action == "stop" for n in looks.tolist()]
-            regrets.append((truth[rows] - truth[rows[-1]]) / gap)
-            ours.append(np.append(stops[:-1], True).argmax())
-            idle.append(looks - 1 - rows)
-            flickers.append(np.count_nonzero(np.diff(np.array(stops, dtype=int)) < 0))
-    print_stopping(np.array(regrets), looks, np.array(ours), np.array(idle))
-    print(f"\nThe advice took a stop back {np.mean(flickers):.2f} times a search.")
-
-
-def print_stopping(regrets: np.ndarray, looks: np.ndarray, ours: np.ndarray, idle: np.ndarray) -> None:
-    rows, length = np.arange(len(ours)), looks[ours].mean()
-    patient = [np.column_stack([idle[:, :-1] >= patience, rows >= 0]).argmax(axis=1) for patience in range(1, 200)]
-    patience = min(patient, key=lambda ends: abs(looks[ends].mean() - length))
-    print(f"\n| Rule, on {len(ours)} searches | Mean trials | Mean regret against all 200 |\n|---|---|---|")
-    print(f"| bodiag | {length:.0f} | {regrets[rows, ours].mean():.4f} |")
-    print(f"| Fixed budget | {length:.0f} | {np.interp(length, looks, regrets.mean(axis=0)):.4f} |")
-    print(f"| Patience | {looks[patience].mean():.0f} | {regrets[rows, patience].mean():.4f} |")
-
-
 def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks.real_verdicts", description=__doc__)
     add_corpus_options(parser)
@@ -177,10 +138,6 @@ def main() -> None:
     print(f"{len(studies)} studies\n\n| Studies | Count | Rate |\n|---|---|---|")
     for what, hits in tally.items():
         print_rate(what, hits)
-    plain = [study for study in studies if study.reruns and study.kind != "random"]
-    stopping_rules((study.run, study.typical, rerun_losses(study, options.yahpo)) for study in plain)
-    if guided := [pair for pair in more_searches(options.searches) if pair[1]["searcher"] != "random"]:
-        stopping_rules((run, about["typical"], np.array(about.get("noise_free", run.losses))) for run, about in guided)
 
 
 if __name__ == "__main__":

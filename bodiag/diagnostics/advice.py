@@ -84,8 +84,8 @@ def _has_stopped_gaining(analysis: Analysis) -> bool:
 
     So the advice does not flicker while the forecast hovers about the line.
     """
-    line, count = thresholds.IMMATERIAL * analysis.gap + (analysis.noise or 0) / 2, len(analysis.run)
-    step = max(count // 20, 2)
+    line = max(thresholds.IMMATERIAL * analysis.gap, thresholds.WITHIN_NOISE * (analysis.noise or 0))
+    step = max((count := len(analysis.run)) // 20, 2)
     for look in range(count, max(count * 2 // 3, thresholds.MIN_TO_STOP - 1), -step):
         forecast = forecast_gain(analysis, look)
         if forecast is None or forecast.high > thresholds.RESUME * line:

@@ -78,8 +78,9 @@ LATE = 0.3  # the share of the run that counts as late, and as early
 MAX_RERUNS = 10  # of one configuration, by a person
 
 # Advice.
-IMMATERIAL = 0.055  # of the gap: it says stop once the forecast's high is below this and half the noise together
-RESUME = 2.0  # times that: only a forecast this high takes a stop back
+IMMATERIAL = 0.065  # of the gap: it says stop once the forecast's high is below this
+WITHIN_NOISE = 0.7  # of the noise's standard deviation: or below this
+RESUME = 2.0  # times the higher of those: only a forecast this high takes a stop back
 MIN_TO_STOP = 30
 MIN_TO_STOP_ON_NOISE = 100  # results; with fewer, loud noise often hides a real effect
 FRONT_GAIN = 0.01  # of the hypervolume, in the second half of the run
