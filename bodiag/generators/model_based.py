@@ -112,7 +112,7 @@ class ModelBased(ABC):
         self._history = History(len(space))
         trials, branches = trials or _ASSUMED_TRIALS, split(space) if self._splits() else [Branch(space, {})]
         self._allocator = Allocator(space, branches, trials, self.settings.restarts)
-        self._planned = trials
+        self._planned, self._rivals = trials, len(branches)
         self._warmup = self.settings.min_points_in_model or self._usual_warmup(branches, trials)
         self._pending: Pending[tuple[Branch, Array, bool]] = Pending(space)
         self._seen: set[bytes] = set()
@@ -153,7 +153,7 @@ class ModelBased(ABC):
             ranked = ranked[: bisect_left(branch.losses, math.inf)]
         groups = branch.groups if s.multivariate else branch.singles
         rows = history.rows[: history.count]
-        left = self._planned - history.count
+        left = (self._planned - history.count) / self._rivals  # a branch must show its depth within its own share
         patience = (min(left, 70) + 10) / 50 if left >= 0 else 1.0  # past its planned end, a run may go on for long
         return ParzenModel(self._space, rows, history.losses, ranked, groups, branch.template, self._parzen, patience)
 
