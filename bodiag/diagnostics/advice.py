@@ -71,6 +71,9 @@ def _by_forecast(
     more = f"{forecast.trials:,} more trials"
     if analysis.optimum is not None and analysis.lowest > analysis.optimum:
         return "go on", f"It is {text.number(analysis.lowest - analysis.optimum, 2)} short of the optimum."
+    idle = int((analysis.encoded.proposals > np.nanargmin(analysis.losses)).sum())
+    if analysis.converged and idle >= max(thresholds.STALLED, 0.75 * len(analysis.encoded.proposals)):
+        return "stop", f"Its last {idle:,} trials gained nothing."  # the forecast was fitted on far shorter runs
     if not _has_stopped_gaining(analysis):
         doubt = " Spend some where the verdict has its doubts." * (correct.answer == "doubtful")
         return "go on", f"{more} could still gain up to {text.number(forecast.high, 2)}.{doubt}"

@@ -82,5 +82,6 @@ IMMATERIAL = 0.065  # of the gap: it says stop once the forecast's high is below
 WITHIN_NOISE = 0.7  # of the noise's standard deviation: or below this
 RESUME = 2.0  # times the higher of those: only a forecast this high takes a stop back
 MIN_TO_STOP = 30
+STALLED = 300  # trials without a gain, if they are also three quarters of a run that converges
 MIN_TO_STOP_ON_NOISE = 100  # results; with fewer, loud noise often hides a real effect
 FRONT_GAIN = 0.01  # of the hypervolume, in the second half of the run
