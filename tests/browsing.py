@@ -85,6 +85,23 @@ def go(page, group, name):
     settle(page)
 
 
+def unfold(within, label):
+    """Open an expander and wait until it stands still: a click on a control that is sliding into place can miss."""
+    title = within.get_by_text(label)
+    details = title.locator("xpath=ancestor::details[1]")
+    settle(title.page)
+    title.click()
+    expect(details).to_have_attribute("open", "")
+    title.page.wait_for_function("e => !e.getAnimations().length && !e.style.height", arg=details.element_handle())
+
+
+def tick(page, label):
+    """Pick a radio button."""
+    page.get_by_text(label, exact=True).click()
+    expect(page.get_by_role("radio", name=label)).to_be_checked()
+    settle(page)
+
+
 def query(page):
     """The settings in the page's address."""
     return parse_qs(urlsplit(page.url).query)

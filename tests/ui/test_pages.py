@@ -11,7 +11,7 @@ import pytest
 from playwright.sync_api import expect
 
 import bodiag
-from tests.browsing import TOKEN, choose, classroom, go, settle, visit
+from tests.browsing import TOKEN, choose, classroom, go, settle, tick, unfold, visit
 
 PAGES = ["/warmup", "/", "/choices", "/transforms", "/inside", "/swarm", "/compare", "/check", "/lessons"]
 PAGES += ["/parameters", "/budgets", "/objectives"]
@@ -87,7 +87,7 @@ def test_a_new_run_takes_options_and_its_address_makes_it_again(page, server):
     visit(page, server)
     page.get_by_role("button", name="Start a new run").click()
     choose(page, "Generator", "tpe")
-    page.get_by_role("dialog").get_by_text("Options").click()
+    unfold(page.get_by_role("dialog"), "Options")
     choose(page, "preset", "autoflow")
     page.get_by_role("button", name="Start", exact=True).click()
     best = bodiag.diagnose(bodiag.optimize("digits", "tpe", preset="autoflow")).best
@@ -122,14 +122,14 @@ def test_an_optuna_csv_is_asked_for_its_direction_then_judged(page, server, optu
     upload(page, optuna_csv)
     expect(page.get_by_text("One question before the verdict")).to_be_visible()
     expect(answers(page)).to_have_count(0)
-    page.get_by_text("Higher is better").click()
+    tick(page, "Higher is better")
     page.get_by_role("button", name="Apply").click()
     expect(answers(page).nth(1)).to_have_text("Plausible")
     suggested = list(csv.DictReader(io.StringIO(downloaded(page, "worth trying").read_text(encoding="utf-8-sig"))))
     assert (len(suggested), set(suggested[0])) == (30, {"x", "y"})
 
-    page.get_by_text("Read it differently").click()
-    page.get_by_text("Lower is better", exact=True).click()
+    unfold(page, "Read it differently")
+    tick(page, "Lower is better")
     page.get_by_role("button", name="Apply").click()
     expect(answers(page).nth(1)).to_have_text("No")
 

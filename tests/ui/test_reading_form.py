@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from playwright.sync_api import expect
 
-from tests.browsing import settle, visit
+from tests.browsing import settle, tick, unfold, visit
 
 HOSTILE = "![a](http://example.invalid/a.png) `b`"
 
@@ -42,12 +42,12 @@ def test_a_guess_is_one_click_away_and_the_form_outlives_an_error(page, server, 
     apply(page)
     expect(page.get_by_text(f"The parameters are rate, budget and {HOSTILE}.").first).to_be_visible()
 
-    page.get_by_text("Read it differently").click()
+    unfold(page, "Read it differently")
     give(page, "size", "objective")
     apply(page)
     expect(page.get_by_role("alert")).to_contain_text("In row 40, size is '>500'")
     give(page, "Uhr", "objective")
-    page.get_by_text("Higher is better").click()
+    tick(page, "Higher is better")
     apply(page)
     expect(page.get_by_text("The objective is Uhr; higher is better").first).to_be_visible()
     expect(page.get_by_text("Kept as metrics: loss and size.").first).to_be_visible()

@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 
 import bodiag
 from bodiag.formats import to_csv
-from tests.browsing import TOKEN, box, choose, classroom, enter, go, query, settle, visit
+from tests.browsing import TOKEN, box, choose, classroom, enter, go, query, settle, unfold, visit
 
 OWN = """
 import random, time
@@ -89,14 +89,14 @@ def test_uploads_and_a_typed_optimum_outlive_a_reload_for_their_visitor_alone(pa
     page.wait_for_url("**run=mine-0.csv")
     visit(page, link := f"{server}/?run=mine-0.csv")
     expect(page.get_by_text("There is no Verify button")).to_be_visible()
-    page.get_by_text("Read it differently").click()
+    unfold(page, "Read it differently")
     enter(page, "Best possible value, if known", "-7")
     visit(page, link)
     for button in ("Trials as CSV", "Run as JSON Lines"):
         with page.expect_download() as saved:
             page.get_by_role("button", name=button).click()
         assert bodiag.load(saved.value.path()).optimum == -7
-    page.get_by_text("Read it differently").click()
+    unfold(page, "Read it differently")
     enter(page, "Best possible value, if known", "")
     expect(page.get_by_test_id("stMain")).not_to_contain_text("optimum -7")
     with browser.new_context() as context:
@@ -146,7 +146,7 @@ def test_the_new_run_form_keeps_what_was_typed_and_says_what_is_wrong(page, serv
     click(page, "Start a new run")
     choose(page, "Generator", "tpe")
     dialog = page.get_by_role("dialog")
-    dialog.get_by_text("Options").click()
+    unfold(dialog, "Options")
     enter(page, "`n_samples`", "7")
     enter(page, "`min_points_in_model`", "1o")
     choose(page, "preset", "autoflow")
