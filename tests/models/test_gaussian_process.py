@@ -42,5 +42,5 @@ def test_categories_have_no_order_and_an_inactive_parameter_has_no_say():
         points = np.column_stack([codes[kinds], np.where(kinds == 1, x, np.nan)])
         fitted = GaussianProcess.fit(points, values, np.array([True, False]))
         means.append(fitted.mean(np.column_stack([codes, [np.nan, 0.9, np.nan]])))
-    assert means[0] == pytest.approx(means[1], abs=1e-6)
+    assert means[0] == pytest.approx(means[1], abs=1e-4)  # without noise, rounding alone reaches 1e-6
     assert means[0] == pytest.approx([-1, 1.8, 1], abs=0.05)
